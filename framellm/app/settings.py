@@ -6,9 +6,9 @@ from pathlib import Path
 
 from framellm.errors import FramellmError
 from framellm.induction.settings import ENCODER
-from framellm.llm.exchange import SMALL_MODEL
 from framellm.parsing.options import BUILT_IN_PARSER, Runtime
 from framellm.workflows.defaults import DEFAULT_RECIPE
+from framellm.workflows.shipped import BUILT_IN_LLM
 
 MAX_TEXT = 10_000
 MAX_UPLOAD_MB = 5
@@ -25,7 +25,7 @@ class AppSettings:
     auth: str | None = field(default=None, repr=False)
     public: bool = False
     parser: str = BUILT_IN_PARSER
-    llms: tuple[str, ...] = (SMALL_MODEL,)
+    llms: tuple[str, ...] = (BUILT_IN_LLM,)
     encoder: str = ENCODER
     recipe: str = DEFAULT_RECIPE
     training: bool = True

@@ -22,6 +22,7 @@ from framellm.qa.tasks import TASKS, choose_tasks
 from framellm.storage import digest
 from framellm.workflows.recipe import load_recipe
 from framellm.workflows.report import loss_plot
+from framellm.workflows.shipped import BUILT_IN_LLM
 from framellm.workflows.teaching import dataset_of
 
 
@@ -145,7 +146,11 @@ class TeachTab:
 
     @drawing("after")
     async def _ask_tuned(self, question: str | None, request: gr.Request) -> AsyncIterator[str]:
-        async for html in self._answer(question, self._visitors.of(request).adapter, "The tuned model"):
+        own, offered = self._visitors.of(request).adapter, self._resources.settings.llms
+        name = own or (BUILT_IN_LLM if BUILT_IN_LLM in offered else None)
+        async for html in self._answer(
+            question, name, f"{name}, until you train" if name != own else "The tuned model"
+        ):
             yield html
 
     async def _answer(self, question: str | None, name: str | Path | None, title: str) -> AsyncIterator[str]:

@@ -28,9 +28,11 @@ Labelled = Annotated[str | None, Option("--labelled", help="The seeds: sentences
 Conllu = Annotated[Path | None, Option("--conllu", help="The sentences of a SemEval-2019 input.")]
 
 RecipeName = Annotated[
-    str, Option("--recipe", help="quick, paper-small, coverage, paper-3b, paper-8b, or a TOML file.")
+    str, Option("--recipe", help="quick, paper-small, coverage, sentences, invented, paper-3b, paper-8b, or a file.")
 ]
-BaseModel = Annotated[str | None, Option("--model", help="The model to tune: a Hugging Face id or a folder.")]
+BaseModel = Annotated[
+    str | None, Option("--model", help="The model to tune: a Hugging Face id, a folder, or an adapter to go on from.")
+]
 Frames = Annotated[str | None, Option("--frames", help="The frames to teach: paper, all, or A,B.")]
 Unseen = Annotated[str | None, Option("--unseen", help="Frames to test and never teach: paper, or A,B.")]
 Seed = Annotated[int | None, Option("--seed", help="The seed of everything random.")]

@@ -10,10 +10,11 @@ from typer import Argument, Option, echo
 import framellm
 from framellm.cli import display, options
 from framellm.llm import processes
-from framellm.llm.exchange import ASK_TOKENS, SMALL_MODEL
+from framellm.llm.exchange import ASK_TOKENS
 from framellm.process import prepare_for_models
 from framellm.progress import log
 from framellm.workflows.defaults import DEFAULT_RECIPE, default_output
+from framellm.workflows.shipped import BUILT_IN_LLM
 
 
 def inject(
@@ -50,7 +51,7 @@ def inject(
 def train_llm(
     output: options.Folder,
     dataset: Annotated[Path | None, Argument(help="A folder that `questions` wrote. [default: the recipe's]")] = None,
-    recipe: options.RecipeName = DEFAULT_RECIPE,
+    recipe: Annotated[str | None, Option(help="As for inject. [default: quick, or paper-small with a dataset]")] = None,
     model: options.BaseModel = None,
     frames: options.Frames = None,
     epochs: options.Epochs = None,
@@ -73,7 +74,7 @@ def train_llm(
 
 def ask(
     question: Annotated[str, Argument(help='Such as "Define the Supply frame."')],
-    model: options.Model = SMALL_MODEL,
+    model: options.Model = BUILT_IN_LLM,
     max_tokens: Annotated[int, Option(min=1, help="The longest reply.")] = ASK_TOKENS,
     base: options.Base = None,
     json: options.Json = False,

@@ -1,6 +1,8 @@
 """An adapter folder: plain PEFT files and one manifest."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -75,10 +77,17 @@ def find_base_of(adapter: str, manifest: Manifest, given: PathLike | None, examp
 
 def merge_adapter(model: Any, folder: Path) -> Any:
     from peft import PeftModel
+
+    with reading_weights(folder):
+        return PeftModel.from_pretrained(model, folder).merge_and_unload()
+
+
+@contextmanager
+def reading_weights(folder: Path) -> Iterator[None]:
     from safetensors import SafetensorError
 
     try:
-        return PeftModel.from_pretrained(model, folder).merge_and_unload()
+        yield
     except (SafetensorError, ValueError) as error:
         raise FramellmError(f"The adapter in {folder} is damaged: {error}. Copy it again.") from None
 

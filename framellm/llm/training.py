@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, get_peft_model, load_peft_weights, set_peft_model_state_dict
 from transformers import set_seed
 
 from framellm.errors import FramellmError
 from framellm.llm import hardware, processes
-from framellm.llm.adapter import MANIFEST, PEFT_FILES, Manifest, read_manifest, save_adapter
+from framellm.llm.adapter import MANIFEST, PEFT_FILES, Manifest, read_manifest, reading_weights, save_adapter
 from framellm.llm.base import Base
 from framellm.llm.batches import encode
 from framellm.llm.exchange import Example
+from framellm.llm.hub import fingerprint
 from framellm.llm.prompt import Prompter
 from framellm.llm.settings import TrainingSettings
 from framellm.llm.trainer import build_trainer, last_checkpoint
@@ -28,7 +29,7 @@ from framellm.templates import render_page
 
 @dataclass(frozen=True)
 class Run:
-    """`settings` have been through `resolve`."""
+    """`settings` have been through `resolve`. `start` is the folder of an adapter to go on from."""
 
     base: Base
     train: Sequence[Example]
@@ -36,12 +37,14 @@ class Run:
     settings: TrainingSettings
     seed: int = 0
     lexicon: str | None = None
+    start: str | None = None
 
     @property
     def identity(self) -> dict[str, Any]:
         """Everything that the weights depend on."""
         data = digest((self.train, self.validation))
-        return {"model": asdict(self.base), "data": data, "seed": self.seed, **asdict(self.settings)}
+        start = {"start": fingerprint(Path(self.start))} if self.start else {}
+        return {"model": asdict(self.base), **start, "data": data, "seed": self.seed, **asdict(self.settings)}
 
 
 def resolve(settings: TrainingSettings) -> TrainingSettings:
@@ -57,6 +60,8 @@ def resolve(settings: TrainingSettings) -> TrainingSettings:
 
 def train_adapter(run: Run, folder: Path, overwrite: bool = False) -> Manifest:
     """Resumes an interrupted run of the same data and settings, and keeps the step with the best validation loss."""
+    if run.start and Path(run.start).resolve() == folder.resolve():
+        raise FramellmError(f"Training starts from {folder}, so it cannot also write there. Choose another folder.")
     # A checkpoint holds each process's place and random state.
     job, first = run.identity | {"processes": processes.count()}, processes.is_first()
     claim = resumable(folder, job, [*PEFT_FILES, "README.md", MANIFEST], overwrite)
@@ -109,6 +114,10 @@ def with_lora(run: Run) -> tuple[Any, Any]:
 def fit(model: Any, tokenizer: Any, run: Run, work: Path) -> None:
     """Train, and leave the best adapter with its manifest in `work/best`."""
     settings = run.settings
+    earlier = read_manifest(Path(run.start)) if run.start else None
+    if run.start:
+        with reading_weights(Path(run.start)):
+            set_peft_model_state_dict(model, load_peft_weights(run.start, "cpu"))
     prompter = Prompter(tokenizer, settings.prompt_format)
     limit = min(settings.max_length, model.config.max_position_embeddings)
     train = encode(run.train, prompter, limit, "training")
@@ -144,6 +153,7 @@ def fit(model: Any, tokenizer: Any, run: Run, work: Path) -> None:
         settings={"seed": run.seed, **asdict(settings)},
         training={
             "rows": len(train),
+            "earlier_rows": earlier.training["rows"] + earlier.training.get("earlier_rows", 0) if earlier else 0,
             "too_long": len(run.train) + len(run.validation) - len(train) - len(validation),
             "tokens_per_epoch": sum(len(row.ids) for row in train),
             "steps": state.max_steps,

@@ -10,9 +10,9 @@ from framellm.lexicon import Frame, Lexicon
 from framellm.parsing.grammar import MAX_ROLES
 from framellm.parsing.prompts import Prompts, too_long
 from framellm.parsing.reply import Claim, write_choice, write_reply
-from framellm.qa.tasks import FRAME_CHOICE, ROLE_LABELLING, Row, chat
+from framellm.qa.tasks import FRAME_CHOICE, INVENTED, ROLE_LABELLING, Row, chat
 
-_CHOICE_SHARE = 0.2
+_CHOICE_SHARE = 0.1
 
 
 class SentenceRows:
@@ -29,7 +29,7 @@ class SentenceRows:
                 self._evoked[unit.name][frame.name] = frame
 
     def sample(self, sentences: Iterable[Sentence], own: int, others: int, split: str, seed: int) -> list[Row]:
-        """Roles for up to `own` instances of the seen frames and `others` of the rest, and a fifth as many choices."""
+        """Roles for up to `own` instances of the seen frames and `others` of the rest, and a tenth as many choices."""
         rng, rows = random.Random(f"{seed}/sentences/{split}"), list[Row]()
         instances = [
             (sentence.text, annotation, frame)
@@ -47,19 +47,16 @@ class SentenceRows:
             ):
                 made = ((frame, *parts) for text, given, frame in pool for parts in make(text, given, frame))
                 for _, (frame, question, answer, gold) in zip(range(limit), made, strict=False):
-                    rows.append(
-                        Row(
-                            id=f"{task}:{frame.name}:{split}{len(rows) + 1}",
-                            task=task,
-                            kind="sentence",
-                            frame=frame.name,
-                            question=question,
-                            answer=answer,
-                            messages=chat(question, answer),
-                            gold=gold,
-                        )
-                    )
+                    rows.append(_row(task, frame, f"{split}{len(rows) + 1}", question, answer, gold))
         return rows
+
+    def invented(self, sentences: Iterable[Sentence], split: str) -> Iterator[Row]:
+        """Roles alone, since nothing in a made-up sentence shows which sense its word has."""
+        for number, sentence in enumerate(sentences, 1):
+            for given in sentence.annotations or ():
+                frame = self._lexicon.frame(given.frame or "")
+                for parts in self._roles(sentence.text, given, frame):
+                    yield _row(INVENTED, frame, f"{split}{number}", *parts)
 
     def _roles(self, text: str, given: Annotation, frame: Frame) -> Iterator[tuple[str, str, tuple[str, ...]]]:
         """Only what the grammar can say: one run of words a role, in the order of the prompt's list."""
@@ -77,3 +74,16 @@ class SentenceRows:
         if len(candidates) > 1 and frame.name in candidates:
             prompt = self._prompts.choice(list(candidates.values()), text, given.target or ())
             yield prompt, write_choice(frame.name), (frame.name,)
+
+
+def _row(task: str, frame: Frame, number: str, question: str, answer: str, gold: tuple[str, ...]) -> Row:
+    return Row(
+        id=f"{task}:{frame.name}:{number}",
+        task=task,
+        kind="sentence",
+        frame=frame.name,
+        question=question,
+        answer=answer,
+        messages=chat(question, answer),
+        gold=gold,
+    )

@@ -51,8 +51,12 @@ TASKS = {
 }
 PAPER_TASKS = tuple(TASKS)[:11]
 
-FRAME_CHOICE, ROLE_LABELLING = "S1", "S2"
-SENTENCE_TASKS = {FRAME_CHOICE: "the frame of a word in a sentence", ROLE_LABELLING: "the roles in a sentence"}
+FRAME_CHOICE, ROLE_LABELLING, INVENTED = "S1", "S2", "S3"
+SENTENCE_TASKS = {
+    FRAME_CHOICE: "the frame of a word in a sentence",
+    ROLE_LABELLING: "the roles in a sentence",
+    INVENTED: "the roles in a made-up sentence",
+}
 """They are in no test split, since parses have their own scores."""
 
 

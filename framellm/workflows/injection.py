@@ -60,6 +60,8 @@ def inject(
     gold = frame_slice(corpus("test", lexicon=chosen.lexicon), dataset.seen, chosen.srl_sentences, chosen.seed)
     modes = chosen.srl_modes if gold else ()
     fingerprints = {"revision": base.revision, "data": digest((dataset.splits, gold, prompts.fingerprint))}
+    run = plan_run(chosen, base, dataset.splits["train"], dataset.splits["validation"], dataset.lexicon)
+    fingerprints |= {"start": run.identity["start"]} if run.start else {}
     job = msgspec.json.decode(msgspec.json.encode(asdict(chosen) | fingerprints))
     if not (overwrite or (folder / UNFINISHED).exists()) and (finished := read_report(folder)) and finished.job == job:
         log.info("%s already holds this run.", folder)
@@ -68,7 +70,8 @@ def inject(
 
     from framellm.llm.training import train_adapter
 
-    run = plan_run(chosen, base, dataset.splits["train"], dataset.splits["validation"], dataset.lexicon)
+    if run.start and Path(run.start).resolve().is_relative_to(folder.resolve()):
+        raise FramellmError(f"Training starts from {run.start}, which this run would replace. Choose another folder.")
     with resumable(folder, run.identity, _OUTPUTS, overwrite):
         stages, adapter = _Stages(folder), folder / "adapter"
         log.info("[1/5] The dataset: %d seen and %d unseen frames.", len(dataset.seen), len(dataset.unseen))
@@ -80,8 +83,8 @@ def inject(
         assert manifest is not None
 
         tests = _Tests(stages, sets["seen"] + sets["unseen"], gold, modes, lexicon, prompts)
-        log.info("[3/5] Replies of the base model.")
-        before = tests.take("before", base.name, base)
+        log.info("[3/5] Replies before tuning.")
+        before = tests.take("before", run.start or base.name, (base, run.identity.get("start")))
         log.info("[4/5] Replies of the tuned model.")
         files = {"before": before, "after": tests.take("after", adapter, run.identity)}
 

@@ -13,7 +13,7 @@ from framellm.errors import FramellmError
 from framellm.framenet.loading import load_lexicon
 from framellm.lexicon import Lexicon
 from framellm.llm.adapter import read_manifest
-from framellm.llm.exchange import ASK_TOKENS, SMALL_MODEL, Request, is_address
+from framellm.llm.exchange import ASK_TOKENS, Request, is_address
 from framellm.llm.journal import remembering
 from framellm.llm.model import LanguageModel
 from framellm.parsing.builtin.folder import KIND, ParserFolder
@@ -22,14 +22,14 @@ from framellm.parsing.builtin.parser import Parser
 from framellm.parsing.inputs import lacks_frames, prepare, unreadable
 from framellm.parsing.options import BUILT_IN_PARSER, ParseOptions, Runtime
 from framellm.progress import bar, log
-from framellm.storage import BUNDLED, PathLike
+from framellm.storage import PathLike
+from framellm.workflows.shipped import BUILT_IN_LLM, folder_of, resolve_name
 
 if TYPE_CHECKING:
     from framellm.parsing.prompts import Prompts
 
 Labeller = Callable[[Sequence[Sentence]], list[Sentence]]
 
-_SHIPPED = {BUILT_IN_PARSER: BUNDLED / "data" / "parser"}
 _BLOCK_SENTENCES, _BLOCK_CHARACTERS = 512, 2**16
 _LLM_BLOCK_SENTENCES = 64
 
@@ -48,9 +48,7 @@ class Model:
     ) -> None:
         """No weights are loaded yet, so that a slip in the input can be reported first."""
         self.name = os.fspath(name)
-        if self.name.startswith("builtin:") and self.name not in _SHIPPED:
-            raise FramellmError(f"There is no {self.name}. These come with framellm: {', '.join(_SHIPPED)}.")
-        self._path = path = _SHIPPED.get(self.name) or Path(name).expanduser()
+        path = folder_of(name)
         self._base, self._lexicon, self._templates, self._runtime = base, lexicon, templates, runtime
         self._parser = parser
         self.manifest = manifest = None if is_address(self.name) else read_manifest(path)
@@ -68,7 +66,7 @@ class Model:
     @cached_property
     def llm(self) -> LanguageModel:
         if self.is_parser:
-            raise FramellmError(f"{self.name} is a parser, and this needs a language model, such as {SMALL_MODEL}.")
+            raise FramellmError(f"{self.name} is a parser, and this needs a language model, such as {BUILT_IN_LLM}.")
         if is_address(self.name):
             from framellm.llm.server import ServerModel
 
@@ -77,7 +75,7 @@ class Model:
             return ServerModel(self.name)
         from framellm.llm.local import LocalModel
 
-        return LocalModel(_SHIPPED.get(self.name, self.name), self._base, self.name)
+        return LocalModel(resolve_name(self.name), self._base, self.name)
 
     @cached_property
     def parser(self) -> Parser:
@@ -244,7 +242,7 @@ def merge(
     overwrite: bool = False,
 ) -> None:
     """Write an adapter and its base as one Hugging Face folder, by default in the precision that we run it in."""
-    source = Model(adapter)._path
+    source = folder_of(adapter)
     from framellm.llm.merging import write_merged
 
     write_merged(source, Path(output), base, precision, overwrite)

@@ -32,6 +32,7 @@ class Recipe:
     coverage: NonNegativeInt = 0
     sentences: NonNegativeInt = 0
     other_sentences: NonNegativeInt = 0
+    invented: NonNegativeInt = 0
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     lexicon: str | None = None
     templates: str | None = None

@@ -1,36 +1,39 @@
 """Teach a dataset to a language model."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from framellm.errors import FramellmError
-from framellm.llm.adapter import Manifest, read_manifest
-from framellm.llm.exchange import Example
+from framellm.llm.adapter import Manifest, find_base_of, read_manifest
+from framellm.llm.exchange import SMALL_MODEL, Example
 from framellm.qa.dataset import Dataset, lexicon_of, questions, read_split
 from framellm.qa.tasks import Row
 from framellm.storage import PathLike
 from framellm.workflows.defaults import DEFAULT_RECIPE
 from framellm.workflows.recipe import Recipe, load_recipe
+from framellm.workflows.shipped import folder_of
 
 if TYPE_CHECKING:
     from framellm.llm.base import Base
     from framellm.llm.training import Run
 
-_SHAPING = ("frames", "unseen", "tasks", "coverage", "sentences", "other_sentences", "lexicon", "templates")
+_SHAPING = ("frames", "unseen", "tasks", "coverage", "sentences", "other_sentences", "invented", "lexicon", "templates")
 
 
 def train_llm(
     dataset: PathLike | None = None,
     *,
     output: PathLike,
-    recipe: PathLike = DEFAULT_RECIPE,
+    recipe: PathLike | None = None,
     settings: dict[str, Any] | None = None,
     overwrite: bool = False,
 ) -> Manifest:
     """Train a LoRA adapter on a dataset folder, or else on the recipe's own frames. `settings` beat the recipe."""
-    chosen = load_recipe(recipe, settings)
+    # The one epoch of `quick` is several rounds over its facts, and would be too little for other rows.
+    chosen = load_recipe(recipe or (DEFAULT_RECIPE if dataset is None else "paper-small"), settings)
     if dataset is None:
         base, made = check_model(chosen), dataset_of(chosen)
         run = plan_run(chosen, base, made.splits["train"], made.splits["validation"], made.lexicon)
@@ -57,11 +60,14 @@ def check_model(recipe: Recipe, scored: bool = False) -> "Base":
             f"This recipe trains {recipe.model} on an NVIDIA GPU, and PyTorch finds none. On this machine, "
             "`--recipe paper-small` teaches the paper's dataset to a small model, and `--recipe quick` a few frames."
         )
-    if read_manifest(Path(recipe.model)):
-        raise FramellmError(f"{recipe.model} is an adapter. Training starts from a base model: give that instead.")
-    from framellm.llm.base import find_base
+    from framellm.llm.base import Base, find_base
 
-    base = find_base(recipe.model)
+    if manifest := read_manifest(folder_of(recipe.model)):
+        _check_start(recipe, manifest)
+        under = find_base_of(recipe.model, manifest, None, SMALL_MODEL)
+    else:
+        under = find_base(recipe.model)
+    base = Base(under.name, under.revision)
     if scored:
         base.check_fits(hardware.inference_precision())
     from framellm.llm.training import resolve
@@ -77,7 +83,17 @@ def plan_run(
     from framellm.llm.training import Run, resolve
 
     examples = _weighted(train, recipe), _checked(validation, recipe)
-    return Run(base, *examples, resolve(recipe.training), recipe.seed, lexicon)
+    start = str(folder) if read_manifest(folder := folder_of(recipe.model)) else None
+    return Run(base, *examples, resolve(recipe.training), recipe.seed, lexicon, start)
+
+
+def _check_start(recipe: Recipe, manifest: Manifest) -> None:
+    """Weights of another shape would not load, and under another scale or prompt they would mean something else."""
+    if manifest.kind != "llm":
+        raise FramellmError(f"{recipe.model} is a {manifest.kind}. Give a language model or one's adapter.")
+    for key in ("rank", "alpha", "modules", "prompt_format"):
+        if (used := json.dumps(manifest.settings.get(key))) != json.dumps(getattr(recipe.training, key)):
+            raise FramellmError(f"To go on from {recipe.model}, keep its setting: --set 'training.{key}={used}'.")
 
 
 def _weighted(rows: Sequence[Row], recipe: Recipe) -> list[Example]:

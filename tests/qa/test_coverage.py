@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import replace
+from itertools import islice, pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -8,12 +9,15 @@ from hypothesis import strategies as st
 import framellm
 from audit import false_labels
 from framellm import FramellmError, questions
+from framellm.lexicon import Frame, FrameElement
 from framellm.llm.exchange import Reply
 from framellm.parsing.labeller import LlmLabeller
 from framellm.parsing.prompts import Prompts
+from framellm.qa.invention import Inventor
 from framellm.qa.scoring import Scorer
 from framellm.qa.sentences import SentenceRows
 from framellm.qa.wordings import load_wordings
+from framellm.templates import BUILT_IN
 from stories import stories
 from tiny import MINI
 
@@ -93,3 +97,35 @@ def test_sentences_come_from_the_training_split_alone(tmp_path, lexicon, embedde
     assert "| S2 | the roles in a sentence | sentence |" in (tmp_path / "README.md").read_text()
     with pytest.raises(FramellmError, match="holds no sentences"):
         questions("all", sentences=1, lexicon=lexicon)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 10**6))
+def test_made_up_sentences_have_true_spans_and_nothing_unseen(lexicon, seed):
+    inventor, frame = Inventor(lexicon, ["Sailing"]), lexicon.frame("Lending")
+    for sentence in islice(inventor.invent([frame], str(seed)), 20):
+        sentence.check()
+        (annotation,) = sentence.annotations
+        spans = sorted([*annotation.target, *(role.spans[0] for role in annotation.roles)])
+        assert all(first[1] < second[0] for first, second in pairwise(spans))
+        assert {role.name for role in annotation.roles} <= {element.name for element in frame.elements}
+        assert sentence.text[slice(*annotation.target[0])].startswith(annotation.unit[:3])
+        assert not set(sentence.text.lower()) & set("[]{}") and "sail" not in sentence.text
+
+
+def test_a_definition_gives_subject_object_and_prepositions(lexicon):
+    names = ("Victim", "Goods", "Cause", "Thief")
+    roles = (*(FrameElement(name, "Core", "") for name in names), FrameElement("Time", "Peripheral", ""))
+    slots, others = Inventor(lexicon, []).valence(Frame("Theft", "A Thief or Cause takes Goods from a Victim.", roles))
+    assert slots == {"subject": "Thief", "object": "Goods"}
+    assert others.keys() == {"Victim", "Time"} and others["Victim"] == ["from {thing}"]
+
+
+def test_made_up_rows_need_no_corpus_and_a_faulty_grammar_is_named(lexicon, tmp_path):
+    splits = questions("Lending", invented=20, lexicon=lexicon).splits
+    assert [sum(row.task == "S3" for row in splits[split]) for split in ("train", "validation", "test")] == [20, 2, 0]
+    grammar = (BUILT_IN / "invented.toml").read_text()
+    for old, new, fault in (("{month}", "{moon}", "{moon} is not under"), ("target:", "aim:", "No sentence of")):
+        (tmp_path / "invented.toml").write_text(grammar.replace(old, new))
+        with pytest.raises(FramellmError, match=fault):
+            questions("Lending", invented=1, templates=tmp_path)

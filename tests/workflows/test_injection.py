@@ -15,7 +15,7 @@ from tiny import MINI
 @pytest.fixture
 def settings(llama, embedder, monkeypatch):
     monkeypatch.setattr(replies, "MAX_TOKENS", dict.fromkeys(replies.MAX_TOKENS, 8))
-    return {"model": llama, "embedder": embedder, "frames": "Lending", "unseen": "Sailing", "training.epochs": 1}
+    return {"model": llama, "embedder": embedder, "frames": "Lending", "unseen": "Sailing", "coverage": 1}
 
 
 def test_an_interrupted_run_resumes_and_a_finished_one_is_kept(settings, tmp_path, monkeypatch):
@@ -98,3 +98,20 @@ def test_roles_given_as_text_are_grounded_and_unannotated_gold_is_not_scored():
         predicted = [sentence(s.text, framellm.Role("Lender", text=filler)) for s in gold]
         scores = framellm.evaluate_srl(gold, predicted).roles
         assert (scores["predicted"].f1["exact"].value, scores["first core roles"].f1["exact"].value) == (score, 0)
+
+
+def test_training_goes_on_from_an_adapter(settings, tmp_path):
+    settings |= {"srl_modes": []}
+    first = framellm.inject(output=tmp_path / "first", settings=settings)
+    settings |= {"model": tmp_path / "first" / "adapter", "training.learning_rate": 1e-9}
+    second = framellm.inject(output=tmp_path / "second", settings=settings)
+    assert second.text_loss["before"] == first.text_loss["after"] != first.text_loss["before"]
+    assert second.text_loss["after"] == pytest.approx(first.text_loss["after"], abs=1e-5)
+    assert second.training["earlier_rows"] == first.training["rows"]
+
+    with pytest.raises(FramellmError, match=r"training\.alpha=32"):
+        framellm.train_llm(output=tmp_path / "third", settings=settings | {"training.alpha": 8})
+    with pytest.raises(FramellmError, match="would replace"):
+        framellm.inject(output=tmp_path / "first", settings=settings, overwrite=True)
+    with pytest.raises(FramellmError, match="cannot also write"):
+        framellm.train_llm(output=settings["model"], settings=settings, overwrite=True)
