@@ -5,7 +5,7 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN = $(VENV)/bin
 
-.PHONY: run app test test-real test-browser lint test-oldest
+.PHONY: run app test test-real test-browser test-ray lint test-oldest
 
 run: $(VENV)/.base
 	$(BIN)/framellm inject $(ARGS)
@@ -22,6 +22,9 @@ test-real: $(VENV)/.dev
 # Needs chromium on the PATH, or its path in CHROMIUM.
 test-browser: $(VENV)/.dev
 	$(BIN)/pytest -q -m browser $(ARGS)
+
+test-ray: $(VENV)/.dev
+	$(BIN)/pytest -q -m ray $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

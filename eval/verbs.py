@@ -8,12 +8,12 @@ from functools import cache, cached_property
 import framellm
 from framellm.encoder.targets import TargetEncoder
 from framellm.induction.graph import Labels, Vectors
-from framellm.induction.methods import Problem
+from framellm.induction.problem import Problem
 from framellm.induction.settings import ENCODER, Grouping
 from framellm.induction.targets import Target, only_pos, targets_of
 from framellm.llm.hub import find_model
 from framellm.metrics.clusters import ClusterScores, score_clusters
-from framellm.workflows.discovery import vectors_of
+from framellm.workflows.embedding import vectors_of
 
 
 @cache

@@ -10,15 +10,16 @@ if TYPE_CHECKING:
     from framellm.errors import FramellmError
     from framellm.formats.long_table import to_table
     from framellm.formats.sentences import read_sentences
-    from framellm.framenet.loading import corpus, load_lexicon
+    from framellm.framenet.loading import corpus, load_lexicon, write_lexicon
     from framellm.induction.estimator import ChineseWhispers
     from framellm.lexicon import Lexicon
     from framellm.qa.dataset import questions
     from framellm.workflows.adaptation import train_tsdae
     from framellm.workflows.cluster_evaluation import evaluate_clusters
-    from framellm.workflows.discovery import induce
+    from framellm.workflows.discovery import load_discovery
     from framellm.workflows.documents import parse_documents, read_documents
     from framellm.workflows.evaluation import evaluate_qa
+    from framellm.workflows.inducing import induce
     from framellm.workflows.injection import inject
     from framellm.workflows.models import load, merge
     from framellm.workflows.outputs import write_sentences
@@ -31,15 +32,16 @@ else:
         "errors": ("FramellmError",),
         "formats.long_table": ("to_table",),
         "formats.sentences": ("read_sentences",),
-        "framenet.loading": ("corpus", "load_lexicon"),
+        "framenet.loading": ("corpus", "load_lexicon", "write_lexicon"),
         "induction.estimator": ("ChineseWhispers",),
         "lexicon": ("Lexicon",),
         "qa.dataset": ("questions",),
         "workflows.adaptation": ("train_tsdae",),
         "workflows.cluster_evaluation": ("evaluate_clusters",),
-        "workflows.discovery": ("induce",),
+        "workflows.discovery": ("load_discovery",),
         "workflows.documents": ("parse_documents", "read_documents"),
         "workflows.evaluation": ("evaluate_qa",),
+        "workflows.inducing": ("induce",),
         "workflows.injection": ("inject",),
         "workflows.models": ("load", "merge"),
         "workflows.outputs": ("write_sentences",),
@@ -73,6 +75,7 @@ __all__ = [
     "induce",
     "inject",
     "load",
+    "load_discovery",
     "load_lexicon",
     "merge",
     "parse_documents",
@@ -83,5 +86,6 @@ __all__ = [
     "train_llm",
     "train_parser",
     "train_tsdae",
+    "write_lexicon",
     "write_sentences",
 ]

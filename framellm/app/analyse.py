@@ -148,15 +148,16 @@ class AnalyseTab:
     async def _place(self, desk: _Desk, _: gr.Request) -> AsyncIterator[str]:
         if target := desk.chosen:
             resources = self._resources
-            encoder, seeds = resources.encoder(), resources.seeds(target.pos)
+            encoder, seeds = resources.encoder(), resources.seeds()
 
             def place() -> Discovery:
                 sentence = _alone(target.sentence, target.annotation)
                 return framellm.induce(
-                    [sentence], keep="targets", encoder=encoder.result(), lexicon=resources.settings.lexicon
+                    [sentence], keep="targets", encoder=encoder.result(), lexicon=resources.settings.lexicon, runs=1
                 )
 
             def show(found: Discovery) -> str:
+                assert found.space
                 return render("placement", cluster=found.frames[0], near=found.space.nearest_seeds(0, _NEIGHBOURS))
 
             job = Job("Clustering", place, resources.placing, after=[seeds])

@@ -14,13 +14,12 @@ from framellm.encoder.targets import TargetEncoder
 from framellm.errors import FramellmError
 from framellm.framenet.loading import examples
 from framellm.lexicon import Lexicon
-from framellm.workflows.discovery import embed_seeds, target_encoder
+from framellm.workflows.embedding import Encoder, ParserEncoder, load_encoder, vectors_of
+from framellm.workflows.inducing import default_seeds
 from framellm.workflows.models import Model
 from framellm.workflows.recipe import load_recipe
 
 T = TypeVar("T")
-
-WORD_CLASSES = {"v": "verbs", "n": "nouns", "a": "adjectives"}
 
 
 class Resources:
@@ -33,7 +32,7 @@ class Resources:
             raise FramellmError(f"{settings.parser} is no parser. Offer a language model with --llm.")
         self.jobs: dict[Hashable, Job[Any]] = {}
         # transformers changes torch's global state while it loads a model.
-        self._loading, self._embedding = threading.Lock(), threading.Lock()
+        self._loading = threading.Lock()
         self.generating, self.placing, self.discovering, self.training = (threading.Lock() for _ in range(4))
 
     def parser(self) -> Job[Model]:
@@ -52,23 +51,24 @@ class Resources:
     def examples(self) -> Job[dict[str, list[Sentence]]]:
         return self._once("examples", "Choosing example sentences", lambda: examples(self.settings.lexicon))
 
-    def encoder(self) -> Job[TargetEncoder]:
-        def load() -> TargetEncoder:
-            encoder = target_encoder(self.settings.encoder)
-            _ = encoder.network
+    def encoder(self) -> Job[Encoder]:
+        name, parser = self.settings.encoder, self.parser()
+
+        def load() -> Encoder:
+            encoder = load_encoder(name) if name else ParserEncoder(parser.result())
+            _ = isinstance(encoder, TargetEncoder) and encoder.network
             return encoder
 
-        return self._once("encoder", "Loading the encoder", load, self._loading)
+        return self._once("encoder", "Loading the encoder", load, self._loading, [parser])
 
-    def seeds(self, pos: str | None) -> Job[None]:
-        encoder, label = self.encoder(), f"Embedding the annotated {WORD_CLASSES.get(pos or '', 'words')}, once"
-        return self._once(
-            ("seeds", pos),
-            label,
-            lambda: embed_seeds(pos, encoder.result(), self.settings.lexicon),
-            self._embedding,
-            [encoder],
-        )
+    def seeds(self) -> Job[None]:
+        """The slow part of `induce`'s first run."""
+        encoder = self.encoder()
+
+        def embed() -> None:
+            vectors_of(default_seeds({None}, self.settings.lexicon, encoder.result()), encoder.result())(1.0)
+
+        return self._once("seeds", "Embedding the annotated sentences, once", embed, after=[encoder])
 
     def llm(self, name: str | Path) -> Job[Model]:
         """A path is a visitor's adapter. Of those, only the last one stays in memory."""

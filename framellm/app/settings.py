@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from framellm.errors import FramellmError
-from framellm.induction.settings import ENCODER
 from framellm.parsing.options import BUILT_IN_PARSER, Runtime
 from framellm.workflows.defaults import DEFAULT_RECIPE
 from framellm.workflows.shipped import BUILT_IN_LLM
@@ -26,7 +25,7 @@ class AppSettings:
     public: bool = False
     parser: str = BUILT_IN_PARSER
     llms: tuple[str, ...] = (BUILT_IN_LLM,)
-    encoder: str = ENCODER
+    encoder: str | None = None
     recipe: str = DEFAULT_RECIPE
     training: bool = True
     output: Path = Path("runs", "app")

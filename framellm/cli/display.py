@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from framellm.annotation import Sentence
-    from framellm.induction.description import Cluster
+    from framellm.induction.findings import Finding
     from framellm.lexicon import Frame, Lexicon
     from framellm.metrics.clusters import ClusterScores
     from framellm.workflows.summary import Summary
@@ -130,15 +130,15 @@ def print_frame_list(frames: Iterable["Frame"]) -> None:
     console().print(Text("\n").join(lines), no_wrap=True, overflow="ellipsis")
 
 
-def print_clusters(clusters: Sequence["Cluster"]) -> None:
-    """The largest ones."""
+def print_findings(findings: Sequence["Finding"]) -> None:
+    """The first ones of each kind."""
     rows = []
-    for new, kind in ((False, "known"), (True, "new")):
-        group = [cluster for cluster in clusters if cluster.new == new]
-        rows.append((f"{len(group):,} {kind} frames", f"{sum(cluster.size for cluster in group):,}", "targets"))
-        for cluster in group[:8]:
-            near = f"  (near {next(iter(cluster.nearest))})" if new and cluster.nearest else ""
-            rows.append((f"  {cluster.name}", f"{cluster.size:,}", ", ".join(list(cluster.words)[:6]) + near))
+    for kind, title in (("new frame", "new frames"), ("new unit", "new units"), ("evidence", "known units")):
+        if group := [finding for finding in findings if finding.kind == kind]:
+            rows.append((f"{len(group):,} {title}", "sentences", ""))
+        for f in group[: 3 if kind == "evidence" else 10]:
+            status = "" if f.status == "open" else f"  ({f.status})"
+            rows.append((f"{f.id:>6} {f.frame}", f"{f.support:,}", ", ".join(f.units[:6]) + status))
     _print_grid(rows)
 
 

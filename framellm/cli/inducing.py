@@ -1,6 +1,5 @@
 """Commands for frame induction."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -9,7 +8,7 @@ import framellm
 from framellm.cli import display, options
 from framellm.encoder.settings import TsdaeSettings
 from framellm.errors import FramellmError
-from framellm.induction.settings import ENCODER, Grouping, Method, Strategy
+from framellm.induction.settings import ENCODER, METHOD, RUNS, Grouping, Method, Strategy
 from framellm.process import prepare_for_models
 from framellm.progress import log
 from framellm.storage import UNFINISHED, refuse_existing
@@ -21,21 +20,30 @@ _TSDAE = TsdaeSettings()
 
 
 def induce(
-    source: Annotated[str, Argument(metavar="INPUT", help="Sentences with targets: whatever `corpus` reads.")],
+    source: Annotated[str, Argument(metavar="INPUT", help="Text or sentences: whatever `parse` or `corpus` reads.")],
     output: options.Folder,
     labelled: options.Labelled = None,
     no_seeds: Annotated[bool, Option("--no-seeds", help="Do not take seeds from the lexicon's sentences.")] = False,
-    method: Annotated[Method, Option(help="paper is semi-supervised local-global Chinese Whispers.")] = "paper",
+    method: Annotated[Method, Option(help="guided calibrates itself, and paper is the published one.")] = METHOD,
+    novelty: Annotated[float | None, Option(help="Above 0 finds more new frames, and below 0 fewer.")] = None,
     alpha: Annotated[float | None, Option(help="The plain vector's weight against the masked one.")] = None,
     local_threshold: Annotated[float | None, Option(help="The cosine that joins targets of one lemma.")] = None,
     threshold: Annotated[float | None, Option(help="The cosine that joins clusters across lemmas.")] = None,
     strategy: Annotated[Strategy | None, Option(help="How labels enter the global step.")] = None,
     regularisation: Annotated[float | None, Option(help="scikit-learn's C, for logistic.")] = None,
     dev: Annotated[str | None, Option(help="Gold sentences on which to search for the settings first.")] = None,
-    encoder: Encoder = ENCODER,
-    vectors: Annotated[Path | None, Option(help="Your own vectors: a .npy file with one row a target.")] = None,
-    group_by: Annotated[Grouping, Option(help="What the local step groups targets by.")] = "lemma",
-    language: Annotated[str, Option(help="For the lemmas that the input lacks: en, de, … or none.")] = "en",
+    encoder: Annotated[str | None, Option(help="A parser or a Hugging Face encoder. [default: the parser]")] = None,
+    parser: Annotated[str | None, Option(help="The parser that finds targets in raw text.")] = None,
+    vectors: options.Vectors = None,
+    pos: Annotated[str | None, Option(help="The targets to find. [default: v,n,a, and v for other methods]")] = None,
+    group_by: Annotated[Grouping | None, Option(help="What the local step groups targets by.")] = None,
+    language: Annotated[str, Option(help="For splitting and lemmas: en, de, … or none.")] = "en",
+    text_column: options.TextColumn = None,
+    split: options.Split = True,
+    encoding: options.Encoding = None,
+    llm: options.Drafter = None,
+    runs: Annotated[int, Option(min=1, help="How many random seeds the stability is measured on.")] = RUNS,
+    ray: options.Ray = None,
     keep: options.Keep = None,
     seed: Annotated[int, Option(help="The same seed gives the same clusters.")] = 0,
     conllu: options.Conllu = None,
@@ -43,7 +51,7 @@ def induce(
     overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
-    """Give every target a known frame or a new cluster."""
+    """Find the frames and the words that the lexicon lacks."""
     if no_seeds and labelled:
         raise FramellmError("--labelled gives seeds, and --no-seeds asks for none. Leave one out.")
     if not (output / UNFINISHED).exists():
@@ -51,9 +59,10 @@ def induce(
             refuse_existing(output / name, overwrite)
     prepare_for_models()
     found = framellm.induce(
-        framellm.corpus(source, lexicon=lexicon, conllu=conllu),
+        source,
         labelled=() if no_seeds else labelled,
         method=method,
+        novelty=novelty,
         alpha=alpha,
         local_threshold=local_threshold,
         threshold=threshold,
@@ -61,22 +70,34 @@ def induce(
         regularisation=regularisation,
         dev=dev,
         encoder=encoder,
+        parser=parser,
         vectors=vectors,
+        pos=pos,
         group_by=group_by,
         language=language,
         keep=keep,
         seed=seed,
+        runs=runs,
+        ray=ray,
         lexicon=lexicon,
+        conllu=conllu,
+        text_column=text_column,
+        split=split,
+        encoding=encoding,
     )
     found.save(output, overwrite=overwrite)
+    if llm:
+        # Saved first, so that a model that fails costs only the drafts. `review --llm` tries again.
+        (found := found.draft(llm)).save(output, overwrite=True)
     if json:
-        display.print_json([found.frames])
+        display.print_json([found.findings])
     else:
-        display.print_clusters(found.frames)
+        display.print_findings(found.findings)
     display.warn_of_errors(Summary.of(found.sentences))
     for notice in found.notices:
         log.warning("%s", notice)
-    log.info("Every cluster, with its sentences: %s", output / "report.html")
+    log.info("The findings, with their sentences: %s", output / "report.html")
+    log.info("Next: framellm review %s -o review.xlsx", output)
 
 
 def train_tsdae(

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from framellm.cli import data, inducing, labelling, scoring, serving, tuning
+from framellm.cli import data, inducing, labelling, reviewing, scoring, serving, tuning
 from framellm.errors import FramellmError
 from framellm.llm import processes
 from framellm.progress import log
@@ -24,6 +24,9 @@ for command in (
     tuning.merge,
     labelling.parse,
     inducing.induce,
+    reviewing.review,
+    reviewing.grow,
+    reviewing.assign,
     serving.app,
     data.frames,
     data.corpus,

@@ -10,7 +10,7 @@ from framellm.errors import FramellmError
 from framellm.parsing import options as parsing
 
 LexiconPath = Annotated[
-    Path | None, Option("--lexicon", help="A folder or zip in Berkeley's format, in place of FrameNet 1.7.")
+    Path | None, Option("--lexicon", help="In place of FrameNet: Berkeley XML, JSON, or a spreadsheet.")
 ]
 Templates = Annotated[Path | None, Option("--templates", help="A folder of your own wordings.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace finished output.")]
@@ -26,6 +26,12 @@ Base = Annotated[str | None, Option("--base", help="Where the adapter's base mod
 Keep = Annotated[Level | None, Option("--keep", help="First drop what the input has beyond this level.")]
 Labelled = Annotated[str | None, Option("--labelled", help="The seeds: sentences with people's frames.")]
 Conllu = Annotated[Path | None, Option("--conllu", help="The sentences of a SemEval-2019 input.")]
+TextColumn = Annotated[str | None, Option("--text-column", help="The column that holds the text.")]
+Split = Annotated[bool, Option("--split/--no-split", help="Split into sentences, or take each row or line as one.")]
+Encoding = Annotated[str | None, Option("--encoding", help="Needed if it is not Unicode or Windows-1252.")]
+Vectors = Annotated[Path | None, Option("--vectors", help="Your own vectors: a .npy file with one row a target.")]
+Ray = Annotated[str | None, Option("--ray", metavar="ADDRESS", help="Do the work on this Ray cluster.")]
+Drafter = Annotated[str | None, Option("--llm", help="A language model that drafts definitions of new frames.")]
 
 RecipeName = Annotated[
     str, Option("--recipe", help="quick, paper-small, coverage, sentences, invented, paper-3b, paper-8b, or a file.")

@@ -19,7 +19,9 @@ def app(
     public: Annotated[bool, Option("--public", help="Let in anyone who can reach the address.")] = False,
     parser: Annotated[str, Option(help="The parser to offer.")] = AppSettings.parser,
     llm: Annotated[list[str] | None, Option(help="A model, adapter or server URL to offer. Repeatable.")] = None,
-    encoder: Annotated[str, Option(help="The encoder for clustering.")] = AppSettings.encoder,
+    encoder: Annotated[
+        str | None, Option(help="The encoder for clustering. [default: the parser]")
+    ] = AppSettings.encoder,
     recipe: options.RecipeName = AppSettings.recipe,
     training: Annotated[bool, Option(help="Whether visitors may train.")] = AppSettings.training,
     output: Annotated[Path, Option("--output", "-o", help="The folder for trained adapters.")] = AppSettings.output,

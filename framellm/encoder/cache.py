@@ -30,14 +30,19 @@ class VectorCache:
         self._path: Path = cache_folder() / f"vectors-{digest((VERSION, model))}.sqlite"
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, Vector]:
-        with self._open() as db:
-            rows = (db.execute("SELECT key, vector FROM vectors WHERE key = ?", (key,)).fetchone() for key in keys)
-            return {key: np.frombuffer(blob, "<f4") for key, blob in filter(None, rows)}
+        return {key: np.frombuffer(blob, "<f4") for key, blob in self.read(keys).items()}
 
     def put(self, vectors: Mapping[bytes, Vector]) -> None:
+        self.write({key: vector.astype("<f4").tobytes() for key, vector in vectors.items()})
+
+    def read(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
         with self._open() as db:
-            rows = ((key, vector.astype("<f4").tobytes()) for key, vector in vectors.items())
-            db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+            rows = (db.execute("SELECT key, vector FROM vectors WHERE key = ?", (key,)).fetchone() for key in keys)
+            return dict(filter(None, rows))
+
+    def write(self, blobs: Mapping[bytes, bytes]) -> None:
+        with self._open() as db:
+            db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", blobs.items())
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -1,7 +1,7 @@
 """Run an encoder over targets."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -13,7 +13,6 @@ from framellm.encoder.cache import Vector
 from framellm.errors import FramellmError
 from framellm.llm import hardware
 from framellm.llm.hub import Pretrained
-from framellm.progress import bar
 
 _BATCH_TOKENS = 1024
 _MAX_WINDOW = 512
@@ -30,8 +29,8 @@ class Network:
         self._before, self._after = sample.input_ids[: inner[0]], sample.input_ids[inner[-1] + 1 :]
         self._window = window_of(self._tokenizer, model.config) - len(self._before) - len(self._after)
 
-    def embed(self, wanted: Mapping[bytes, tuple[str, Span]], masked: bool) -> Iterator[dict[bytes, Vector]]:
-        """Batches of vectors: the last layer at the first piece of each word, or at a mask in the word's place."""
+    def embed(self, wanted: Mapping[bytes, tuple[str, Span]], masked: bool) -> dict[bytes, Vector]:
+        """The last layer at the first piece of each word, or at a mask in the word's place."""
         if masked and self._tokenizer.mask_token_id is None:
             raise FramellmError(f"{self._name} has no mask token, so it gives only plain vectors. Pass --alpha 1.")
         # The plain targets of one sentence make the same input, so one pass serves them all.
@@ -45,13 +44,12 @@ class Network:
             ids, position = self._input(*pieces[text], word, masked)
             inputs[ids][key] = position
         queue = sorted(inputs, key=len)
-        label = f"Embedding ({'masked' if masked else 'plain'})"
-        with bar(label, "tokens", total=sum(map(len, queue)), unit_scale=True) as progress:
-            while queue:
-                batch = [queue.pop() for _ in range(min(len(queue), max(1, _BATCH_TOKENS // len(queue[-1]))))]
-                states = self._states(batch)
-                yield {key: states[row, at].copy() for row, ids in enumerate(batch) for key, at in inputs[ids].items()}
-                progress.update(sum(map(len, batch)))
+        vectors: dict[bytes, Vector] = {}
+        while queue:
+            batch = [queue.pop() for _ in range(min(len(queue), max(1, _BATCH_TOKENS // len(queue[-1]))))]
+            states = self._states(batch)
+            vectors |= {key: states[row, at].copy() for row, ids in enumerate(batch) for key, at in inputs[ids].items()}
+        return vectors
 
     def _input(self, ids: list[int], offsets: list[Span], word: Span, masked: bool) -> tuple[tuple[int, ...], int]:
         """The ids of a window around the word, and the word's position in them."""

@@ -1,9 +1,6 @@
 """Results as a long table: a row for each role, and for each frame without roles."""
 
-import csv
-import datetime
 import json
-import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from framellm.annotation import Annotation, Role, Sentence, Span, covered
-from framellm.progress import log
+from framellm.formats.sheets import write_csv_rows, write_xlsx_rows
 
 if TYPE_CHECKING:
     import pandas
@@ -40,9 +37,6 @@ COLUMNS: dict[str, type] = {
     "null": str,
     "error": str,
 }
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+")
-_SHEET_ROWS, _CELL_CHARACTERS = 2**20 - 1, 32_767
 
 Row = dict[str, Any]
 
@@ -95,47 +89,13 @@ def _table(sentences: Iterable[Sentence]) -> Iterator[tuple[list[str], Iterator[
 
 
 def write_csv(path: Path, sentences: Iterable[Sentence], separator: str = ",") -> None:
-    """With the byte-order mark that Excel needs. An apostrophe keeps text from being run as a formula."""
-
-    def inert(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
-
-    with _table(sentences) as (names, rows), path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, delimiter=separator)
-        writer.writerow(map(inert, names))
-        writer.writerows(map(inert, row) for row in rows)
+    with _table(sentences) as (names, rows):
+        write_csv_rows(path, names, rows, separator)
 
 
 def write_xlsx(path: Path, sentences: Iterable[Sentence]) -> None:
-    """A full sheet is followed by another."""
-    import xlsxwriter
-
-    cut = 0
-    with _table(sentences) as (names, rows), xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
-        # Without a date of its own, the same results would not give the same file.
-        book.set_properties({"created": datetime.datetime(2000, 1, 1)})
-        bold = book.add_format({"bold": True})
-
-        def new_sheet() -> Any:
-            sheet = book.add_worksheet()
-            sheet.freeze_panes(1, 0)
-            for column, name in enumerate(names):
-                sheet.set_column(column, column, {"sentence": 60, "filler": 36, "frame": 24}.get(name, 14))
-                sheet.write_string(0, column, name, bold)
-            return sheet
-
-        sheet = new_sheet()
-        for number, row in enumerate(rows):
-            if number and not number % _SHEET_ROWS:
-                sheet = new_sheet()
-            for column, cell in enumerate(row):
-                if isinstance(cell, str):
-                    cut += len(cell) > _CELL_CHARACTERS
-                    sheet.write_string(number % _SHEET_ROWS + 1, column, cell)
-                elif cell is not None:
-                    sheet.write_number(number % _SHEET_ROWS + 1, column, cell)
-    if cut:
-        log.warning("%d cells were cut to Excel's limit of 32,767 characters. Other formats keep them whole.", cut)
+    with _table(sentences) as (names, rows):
+        write_xlsx_rows(path, names, rows, {"sentence": 60, "filler": 36, "frame": 24})
 
 
 def write_parquet(path: Path, sentences: Iterable[Sentence]) -> None:

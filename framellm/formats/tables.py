@@ -5,9 +5,10 @@ import datetime
 import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from framellm.errors import FramellmError
 from framellm.lexicon import fold
@@ -15,7 +16,8 @@ from framellm.progress import log
 
 TEXT_COLUMNS = ("text", "body", "content", "article", "sentence", "full text", "fulltext")
 MAX_CELL = 2**24
-_HEAD = 30  # Rows that are searched for the header.
+SEPARATORS = ",;\t|"
+HEAD = 30  # Rows that are searched for the header.
 
 Cells = list[str]
 Record = tuple[dict[str, str], str | None]
@@ -46,14 +48,14 @@ def _header_at(head: Sequence[Cells], wanted: str | None) -> int:
 
 
 def _has_text(rows: Iterable[Cells], wanted: str | None) -> bool:
-    head = list(islice(rows, _HEAD)) or [[]]
+    head = list(islice(rows, HEAD)) or [[]]
     return bool(_text_columns(head[_header_at(head, wanted)], wanted))
 
 
 def _records(rows: Iterable[Cells], wanted: str | None, where: object, trimmed: bool = False) -> Iterator[Record]:
     """In a `trimmed` table, a row ends with its last filled cell."""
     rows = (row for row in rows if row == [""] or any(cell.strip() for cell in row))
-    if not (head := list(islice(rows, _HEAD))):
+    if not (head := list(islice(rows, HEAD))):
         raise FramellmError(f"{where} is empty. It needs a header row, and a row for each document.")
     at = _header_at(head, wanted)
     header = [cell.strip() for cell in head[at]]
@@ -79,18 +81,18 @@ def read_csv(open_file: Callable[[], TextIO], wanted: str | None, where: object)
 
     def fit(separator: str) -> tuple[bool, int, int]:
         with open_file() as file:
-            head = list(islice(filter(None, _csv_rows(file, separator)), _HEAD)) or [[]]
+            head = list(islice(filter(None, csv_rows(file, separator)), HEAD)) or [[]]
         at = _header_at(head, wanted)
         named = _has_text(head, wanted)
         ragged = sum(len(row) != len(head[at]) for row in head[at:])
         return (named, len(head[at]), -ragged) if named else (named, len(head[at]) > 1, -ragged)
 
-    separator = max(",;\t|", key=fit)
+    separator = max(SEPARATORS, key=fit)
     with open_file() as file:
-        yield from _records(_csv_rows(file, separator), wanted, where)
+        yield from _records(csv_rows(file, separator), wanted, where)
 
 
-def _csv_rows(file: TextIO, separator: str) -> Iterator[Cells]:
+def csv_rows(file: TextIO, separator: str) -> Iterator[Cells]:
     """A line whose quotes are not CSV's, as in `"Go," he said`, keeps them and does not swallow the lines below."""
     again: deque[str] = deque()
     used: list[str] = []
@@ -120,29 +122,39 @@ def _csv_rows(file: TextIO, separator: str) -> Iterator[Cells]:
 
 def read_xlsx(path: Path, wanted: str | None) -> Iterator[Record]:
     """Every visible sheet that has a text column. If there are several, a column `sheet` names each row's."""
-    import openpyxl
-    from openpyxl.utils.escape import unescape
 
-    def rows(sheet: openpyxl.worksheet._read_only.ReadOnlyWorksheet) -> Iterator[Cells]:
-        # Many programs state a wrong size, and reading would stop there.
-        sheet.reset_dimensions()
-        filled = (row for row in sheet.iter_rows(values_only=True) if any(cell is not None for cell in row))
-        return ([unescape(_as_text(cell)) for cell in row] for row in filled)
+    def rows(sheet: Any) -> Iterator[Cells]:
+        return filter(None, sheet_rows(sheet))
+
+    with workbook(path) as sheets:
+        named = [s for s in sheets if _has_text(rows(s), wanted)]
+        if named and (others := [sheet.title for sheet in sheets if sheet not in named]):
+            log.warning("Passed over the sheets of %s that have no text column: %s.", path, ", ".join(others))
+        for sheet in named or sheets[:1]:
+            for record, error in _records(rows(sheet), wanted, path, trimmed=True):
+                yield ({"sheet": sheet.title} if len(named) > 1 else {}) | record, error
+
+
+@contextmanager
+def workbook(path: Path) -> Iterator[list[Any]]:
+    """Its visible sheets."""
+    import openpyxl
 
     try:
-        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-        try:
-            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            named = [s for s in sheets if _has_text(rows(s), wanted)]
-            if named and (others := [sheet.title for sheet in sheets if sheet not in named]):
-                log.warning("Passed over the sheets of %s that have no text column: %s.", path, ", ".join(others))
-            for sheet in named or sheets[:1]:
-                for record, error in _records(rows(sheet), wanted, path, trimmed=True):
-                    yield ({"sheet": sheet.title} if len(named) > 1 else {}) | record, error
-        finally:
-            book.close()
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+            yield [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as error:
         raise FramellmError(f"Cannot read {path} as a workbook: {error}. Save it again as .xlsx or .csv.") from None
+
+
+def sheet_rows(sheet: Any) -> Iterator[Cells]:
+    """A row with nothing in it has no cells."""
+    from openpyxl.utils.escape import unescape
+
+    # Many programs state a wrong size, and reading would stop there.
+    sheet.reset_dimensions()
+    for row in sheet.iter_rows(values_only=True):
+        yield [unescape(_as_text(cell)) for cell in row] if any(cell is not None for cell in row) else []
 
 
 def read_parquet(path: Path, wanted: str | None) -> Iterator[Record]:

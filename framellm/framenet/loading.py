@@ -10,16 +10,19 @@ from pathlib import Path
 from framellm.annotation import Sentence
 from framellm.errors import FramellmError
 from framellm.formats.berkeley import Release, read_document
+from framellm.formats.lexicon_json import read_lexicon_json, write_lexicon_json
+from framellm.formats.lexicon_sheet import read_lexicon_sheet
 from framellm.formats.semeval import read_semeval
 from framellm.formats.sentences import read_sentences
 from framellm.formats.sesame import read_conll
+from framellm.formats.sheets import SHEETS
 from framellm.formats.tiger import read_tiger
 from framellm.formats.xml import kind_of, parse_file
 from framellm.framenet.cache import compiled
 from framellm.framenet.sources import locate
 from framellm.framenet.split import instances, split_of, without_held_out
 from framellm.lexicon import Lexicon
-from framellm.storage import PathLike
+from framellm.storage import PathLike, refuse_existing
 
 PARTS = ("train", "dev", "test", "exemplars", "fulltext")
 _EXAMPLES = 6
@@ -29,12 +32,28 @@ Sentences = PathLike | Iterable[Sentence]
 
 
 def load_lexicon(path: Lexicon | PathLike | None = None) -> Lexicon:
-    """FrameNet 1.7, fetched on first need, or the Berkeley-format folder or zip at `path`."""
+    """FrameNet 1.7, fetched on first need, or a Berkeley-format folder or zip, a JSON file or a spreadsheet."""
     if isinstance(path, Lexicon):
         return path
-    release = Release(locate(path))
+    if not (release := _release(path)):
+        file = locate(path)
+        return read_lexicon_json(file) if file.suffix.lower() == ".json" else read_lexicon_sheet(file)
     (lexicon,) = compiled("lexicon", release.path, release.stamp("frame"), Lexicon, lambda: [release.lexicon()])
     return lexicon
+
+
+def write_lexicon(path: PathLike, lexicon: Lexicon, *, overwrite: bool = False) -> None:
+    """As JSON for `.json`, and in Berkeley's XML for `.zip` or a folder."""
+    from framellm.formats.berkeley_export import write_folder, write_zip
+
+    path = Path(path)
+    if write := {".json": write_lexicon_json, ".zip": write_zip}.get(path.suffix.lower()):
+        refuse_existing(path, overwrite)
+        write(path, lexicon)
+    elif path.suffix.lower() in (*SHEETS, ".xml", ".jsonl"):
+        raise FramellmError(f"Cannot write a lexicon as {path.suffix}. Give a .json file, a .zip or a folder.")
+    else:
+        write_folder(path, lexicon, overwrite)
 
 
 def corpus(part: PathLike, *, lexicon: PathLike | None = None, conllu: PathLike | None = None) -> Iterator[Sentence]:
@@ -42,7 +61,8 @@ def corpus(part: PathLike, *, lexicon: PathLike | None = None, conllu: PathLike 
     if conllu:
         return read_semeval(part, conllu)
     if isinstance(part, str) and part in PARTS:
-        release = Release(locate(lexicon))
+        if not (release := _release(lexicon)):
+            return iter(())
         if part == "fulltext":
             return _full_text(release)
         if part == "exemplars":
@@ -68,7 +88,9 @@ def corpus(part: PathLike, *, lexicon: PathLike | None = None, conllu: PathLike 
 
 def examples(lexicon: PathLike | None = None) -> dict[str, list[Sentence]]:
     """For each frame a few short sentences with one annotation each, and as many different units as may be."""
-    release, found = Release(locate(lexicon)), defaultdict(list)
+    release, found = _release(lexicon), defaultdict(list)
+    if not release:
+        return {}
 
     def build() -> Iterator[Sentence]:
         return _shortest(chain(_exemplars(release), corpus("train", lexicon=lexicon)))
@@ -86,6 +108,12 @@ def sentences_of(source: Sentences, lexicon: PathLike | None = None) -> list[Sen
             raise FramellmError(f"Expected a Sentence with annotations, not {sentence!r:.60}.")
         sentence.check()
     return sentences
+
+
+def _release(lexicon: PathLike | None) -> Release | None:
+    """None for a JSON file or a spreadsheet, which hold no sentences."""
+    path = locate(lexicon)
+    return None if path.suffix.lower() in (".json", *SHEETS) else Release(path)
 
 
 def _shortest(sentences: Iterable[Sentence]) -> Iterator[Sentence]:

@@ -1,25 +1,18 @@
-"""Describe each cluster so that a person can judge it."""
+"""Describe each frame of the input, so that a person can judge it."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from framellm.annotation import Span
-from framellm.induction.graph import Labels, Vectors, normalise
-from framellm.induction.methods import sum_by
-from framellm.induction.targets import Target
+from framellm.induction.disk import blocks
+from framellm.induction.findings import TYPICAL, Finding, Typical
+from framellm.induction.graph import Vectors, normalise, sum_by
+from framellm.induction.senses import Sense
+from framellm.induction.targets import word_of
 
-TYPICAL = 3
 NEAREST = 3
-
-
-@dataclass(frozen=True)
-class Typical:
-    text: str
-    target: tuple[Span, ...]
-    id: str | None
 
 
 @dataclass(frozen=True)
@@ -36,38 +29,45 @@ class Cluster:
 
 
 def describe(
-    targets: Sequence[Target],
-    lemmas: Sequence[str],
-    vectors: Vectors,
-    frames: Sequence[str],
-    seed_vectors: Vectors,
-    seed_frames: Sequence[str],
+    senses: Sequence[Sense],
+    frames: Sequence[str | None],
+    sums: Vectors,
+    findings: Sequence[Finding],
+    known: Collection[str],
 ) -> list[Cluster]:
-    """The clusters of `targets`, largest first. `frames` names the cluster of each; those without a seed are new."""
-    if not targets:
-        return []
-    names, labels = np.unique(frames, return_inverse=True)
-    centres = normalise(sum_by(vectors, labels))
-    typicality = np.einsum("ij,ij->i", vectors, centres[labels])
-    members: Sequence[Labels] = np.split(np.lexsort((-typicality, labels)), np.cumsum(np.bincount(labels))[:-1])
-    known, seed_labels = np.unique(seed_frames, return_inverse=True)
-    known_centres = normalise(sum_by(seed_vectors, seed_labels)) if len(known) else centres[:0]
-    seeds = Counter(seed_frames)
-    clusters = []
-    for name, centre, rows in zip(names.tolist(), centres, members, strict=True):
-        cosines = known_centres @ centre
-        ranked = [at for at in np.argsort(-cosines, kind="stable")[: NEAREST + 1] if known[at] != name]
-        clusters.append(
-            Cluster(
-                name=name,
-                new=name not in seeds,
-                size=len(rows),
-                seeds=seeds[name],
-                words=dict(Counter(lemmas[row] for row in rows).most_common()),
-                sentences=_typical([targets[row] for row in rows]),
-                nearest={str(known[at]): round(float(cosines[at]), 3) for at in ranked[:NEAREST]},
+    """Largest first. `frames` has the frame of each sense, or None if it was rejected."""
+    words, typical = defaultdict[str, Counter[str]](Counter), defaultdict[str, list[Typical]](list)
+    seeds = Counter[str]()
+    for sense, frame in zip(senses, frames, strict=True):
+        if frame and sense.inputs:
+            words[frame][word_of(sense.unit)] += sense.inputs
+        if sense.frame:
+            seeds[sense.frame] += sense.count
+    for finding in sorted(findings, key=lambda finding: -finding.support):
+        typical[finding.frame] += finding.sentences if finding.status != "rejected" else ()
+
+    def centres(names: Sequence[str], owners: Sequence[str | None]) -> Vectors:
+        codes: dict[str | None, int] = {name: code for code, name in enumerate(names)}
+        labels = np.array([codes.get(owner, len(names)) for owner in owners], np.int64)
+        return normalise(sum_by(sums, labels, len(names))[: len(names)])
+
+    names, seeded, clusters = list(words), list(seeds), []
+    own = centres(names, [frame if sense.inputs else None for sense, frame in zip(senses, frames, strict=True)])
+    others = centres(seeded, [sense.frame for sense in senses])
+    for block in blocks(len(names), 1024):
+        for name, cosines in zip(names[block], own[block] @ others.T, strict=True):
+            ranked = [at for at in np.argsort(-cosines, kind="stable")[: NEAREST + 1] if seeded[at] != name]
+            clusters.append(
+                Cluster(
+                    name=name,
+                    new=name not in known,
+                    size=words[name].total(),
+                    seeds=seeds[name],
+                    words=dict(words[name].most_common()),
+                    sentences=typical[name][:TYPICAL],
+                    nearest={seeded[at]: round(float(cosines[at]), 3) for at in ranked[:NEAREST]},
+                )
             )
-        )
     return sorted(clusters, key=lambda cluster: (-cluster.size, len(cluster.name), cluster.name))
 
 
@@ -85,12 +85,3 @@ def notices(clusters: Sequence[Cluster]) -> list[str]:
     if total > 1 and alone >= 0.8 * total:
         return [f"{alone:,} of the {total:,} targets are singletons, each in a new cluster. Lower the thresholds."]
     return []
-
-
-def _typical(targets: list[Target]) -> list[Typical]:
-    chosen: dict[str, Typical] = {}
-    for target in targets:
-        chosen.setdefault(target.sentence.text, Typical(target.sentence.text, target.spans, target.sentence.id))
-        if len(chosen) == TYPICAL:
-            break
-    return list(chosen.values())

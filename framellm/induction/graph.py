@@ -15,7 +15,7 @@ Labels = NDArray[np.int64]
 MAX_EDGES = 100_000_000
 _ROWS, _COLUMNS = 512, 4096
 # In float32 the cosine of a vector with itself can fall just short of 1.
-_ROUNDING = 1e-6
+ROUNDING = 1e-6
 
 
 class Graph(NamedTuple):
@@ -25,15 +25,25 @@ class Graph(NamedTuple):
     neighbours: NDArray[np.int32]
 
 
-def normalise(vectors: ArrayLike) -> Vectors:
-    """Rows of length 1. A row of zeros stays one."""
+def normalise(vectors: ArrayLike, first: int = 0) -> Vectors:
+    """Rows of length 1. A row of zeros stays one. An error counts the rows from `first`."""
     rows = np.asarray(vectors, dtype=np.float32)
     if rows.ndim != 2:
         raise FramellmError(f"The vectors have the shape {rows.shape}. Give one row a target.")
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     if not np.isfinite(lengths).all():
-        raise FramellmError(f"Vector {np.isfinite(lengths).argmin()} holds a value that is not finite. Replace it.")
+        raise FramellmError(
+            f"Vector {first + np.isfinite(lengths).argmin()} holds a value that is not finite. Replace it."
+        )
     return rows / np.maximum(lengths, 1e-30)[:, None]
+
+
+def sum_by(vectors: Vectors, labels: Labels, least: int = 0) -> Vectors:
+    """Row `n` is the sum of the vectors labelled `n`. There are at `least` so many rows."""
+    from scipy.sparse import csr_array
+
+    shape = max(least, labels.max(initial=-1) + 1), len(labels)
+    return csr_array((np.ones(len(labels), np.float32), (labels, np.arange(len(labels)))), shape) @ vectors
 
 
 def similarity_graph(vectors: Vectors, threshold: float) -> Graph:
@@ -42,7 +52,7 @@ def similarity_graph(vectors: Vectors, threshold: float) -> Graph:
     for row in range(0, len(vectors), _ROWS):
         for column in range(row, len(vectors), _COLUMNS):
             cosines = vectors[row : row + _ROWS] @ vectors[column : column + _COLUMNS].T
-            blocks.append(_pairs(cosines, row, column, np.float32(threshold - _ROUNDING)))
+            blocks.append(_pairs(cosines, row, column, np.float32(threshold - ROUNDING)))
             edges += len(blocks[-1])
             if edges > MAX_EDGES:
                 raise FramellmError(

@@ -6,7 +6,8 @@ from functools import cache
 from itertools import product
 
 from framellm.induction.graph import Labels, Vectors
-from framellm.induction.methods import LocalClusters, Problem, cluster, global_step, local_step
+from framellm.induction.methods import LocalClusters, cluster, global_step, local_step
+from framellm.induction.problem import Problem
 from framellm.induction.settings import STRATEGIES, Settings
 from framellm.progress import bar
 

@@ -5,17 +5,24 @@ from typing import Literal
 
 from framellm.errors import FramellmError
 
-Method = Literal["paper", "one-per-lemma", "one-step", "yamada-average", "yamada-xmeans", "average", "logistic"]
+Method = Literal[
+    "guided", "paper", "one-per-lemma", "one-step", "yamada-average", "yamada-xmeans", "average", "logistic"
+]
 Strategy = Literal["label", "merger", "distinct"]
 Grouping = Literal["lemma", "unit"]
 
 STRATEGIES: tuple[Strategy, ...] = ("label", "merger", "distinct")
+METHOD: Method = "guided"
+RUNS = 3
 ENCODER = "google-bert/bert-base-uncased"
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`alpha` weighs the plain vector against the masked one. A setting that the method does not have is None."""
+    """`alpha` weighs the plain vector against the masked one.
+
+    A setting is None if the method does not have it, or if `guided` has yet to calibrate it.
+    """
 
     method: Method
     alpha: float
@@ -23,6 +30,7 @@ class Settings:
     threshold: float | None = None
     strategy: Strategy | None = None
     regularisation: float | None = None
+    novelty: float | None = None
 
     def __str__(self) -> str:
         return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in vars(self).items() if value is not None)
@@ -31,11 +39,16 @@ class Settings:
     def uses_seeds(self) -> bool:
         return self.method not in ("yamada-average", "yamada-xmeans", "average")
 
+    @property
+    def is_random(self) -> bool:
+        return self.method not in ("yamada-average", "average", "logistic")
+
 
 # `paper` has the published settings for induction on FrameNet. The others were chosen on its dev verbs, for ENCODER.
 DEFAULTS = {
     settings.method: settings
     for settings in (
+        Settings("guided", 1.0, novelty=0.0),
         Settings("paper", 0.2, local_threshold=0.5, threshold=0.8, strategy="label"),
         Settings("one-per-lemma", 0.8, threshold=0.85, strategy="distinct"),
         Settings("one-step", 1.0, threshold=0.65),
@@ -45,7 +58,13 @@ DEFAULTS = {
         Settings("logistic", 1.0, regularisation=1.0),
     )
 }
-_RANGES = {"alpha": (0, 1), "local_threshold": (-1, 1), "threshold": (-1, 1), "regularisation": (1e-6, 1e6)}
+_RANGES = {
+    "alpha": (0, 1),
+    "local_threshold": (-1, 1),
+    "threshold": (-1, 1),
+    "regularisation": (1e-6, 1e6),
+    "novelty": (-10, 10),
+}
 
 
 def choose_settings(method: Method, **changes: float | str | None) -> Settings:
@@ -56,7 +75,7 @@ def choose_settings(method: Method, **changes: float | str | None) -> Settings:
     for name, value in changes.items():
         if value is None:
             continue
-        if getattr(settings, name) is None:
+        if getattr(settings, name) is None and not (method == "guided" and name.endswith("threshold")):
             raise FramellmError(f"The method {method} has no {name.replace('_', ' ')}. Leave it out.")
         if name == "strategy" and value not in STRATEGIES:
             raise FramellmError(f"There is no strategy {value!r}. Choose from: {', '.join(STRATEGIES)}.")

@@ -25,15 +25,15 @@ class Space:
         seeds = (at for at in np.argsort(-cosines, kind="stable") if at != row and self.targets[at].label)
         return [(self.targets[at], float(cosines[at])) for at, _ in zip(seeds, range(count), strict=False)]
 
-    def points(self) -> Vectors:
-        """The input's targets on a map from (0, 0) to (1, 1), by t-SNE. Only nearness has a meaning there."""
+    def points(self, step: int = 1) -> Vectors:
+        """The input's targets, or every `step`-th, on a map from (0, 0) to (1, 1), by t-SNE. Only nearness counts."""
         from sklearn.decomposition import PCA
         from sklearn.manifold import TSNE
 
         # Copies of one sentence would leave t-SNE with no distances to go by.
-        distinct, rows = np.unique(self.vectors[: self.size], axis=0, return_inverse=True)
+        distinct, rows = np.unique(self.vectors[: self.size : step], axis=0, return_inverse=True)
         if len(distinct) < 2:
-            return np.full((self.size, 2), 0.5, np.float32)
+            return np.full((len(rows), 2), 0.5, np.float32)
         points = PCA(min(50, *distinct.shape), random_state=0).fit_transform(distinct)
         if len(points) >= _LEAST_FOR_TSNE:
             tsne = TSNE(perplexity=min(20, len(points) / 4), max_iter=500, random_state=0)

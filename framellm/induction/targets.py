@@ -1,17 +1,22 @@
 """The targets of sentences, with what the clustering needs to know of each."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from framellm.annotation import WORD, Annotation, Sentence, Span
 from framellm.errors import FramellmError
 from framellm.framenet.loading import Sentences, corpus, sentences_of
 from framellm.induction.settings import Grouping
+from framellm.lexicon import Frame, LexicalUnit, fold
+from framellm.parsing.builtin.spelling import spell
+from framellm.parsing.builtin.units import SUFFIXES
 from framellm.parsing.lemmas import lemma_of
 from framellm.storage import PathLike
 
 _SPACED = re.compile(r"\S+")
+_UNIVERSAL = {*SUFFIXES, "PROPN", "PRON", "AUX", "DET", "INTJ", "PUNCT"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +60,51 @@ def targets_of(sentences: Iterable[Sentence]) -> list[Target]:
     return [Target(s, annotation) for s in sentences for annotation in s.annotations or () if annotation.target]
 
 
-def with_verb_targets(sentence: Sentence) -> Sentence:
-    """As in the clustering paper, a tagged sentence that has no targets yet has its verbs for targets."""
-    verbs = [token for token in sentence.tokens or () if token.pos == "VERB"]
-    if sentence.annotations is not None or not verbs:
+def word_of(unit: str) -> str:
+    """Without its part of speech, if it has one."""
+    return LexicalUnit(unit, unit.rpartition(".")[2]).word
+
+
+def key_of(group: str) -> str:
+    """What the spellings of a lemma or a unit share: `Snow [event].n` is `snow.n`."""
+    return fold(unicodedata.normalize("NFC", re.sub(r"\s*\[.*?\]|[()]", "", group)))
+
+
+def listed_frames(frames: Iterable[Frame], by: Grouping) -> dict[str, list[str]]:
+    """By `key_of` each unit or word, with and without its optional part."""
+    listed: dict[str, list[str]] = {}
+    for frame in frames:
+        words = ((word, unit.pos) for unit in frame.units for word in sorted(unit.spellings))
+        for key in dict.fromkeys(key_of(f"{word}.{pos}" if by == "unit" else word) for word, pos in words):
+            listed.setdefault(key, []).append(frame.name)
+    return listed
+
+
+def choose_pos(given: str | Sequence[str]) -> tuple[str, ...]:
+    tags = tuple(tag.strip().lower() for tag in (given.split(",") if isinstance(given, str) else given))
+    if unknown := set(tags) - set(SUFFIXES.values()):
+        raise FramellmError(
+            f"There is no part of speech {min(unknown)!r}. Choose from: {', '.join(SUFFIXES.values())}."
+        )
+    return tags
+
+
+def with_tagged_targets(sentence: Sentence, pos: Collection[str], language: str) -> Sentence:
+    """A sentence with universal tags and no targets yet has its words of these parts of speech for targets."""
+    if sentence.annotations is not None or not any(token.pos in _UNIVERSAL for token in sentence.tokens or ()):
         return sentence
-    return replace(sentence, annotations=tuple(Annotation((v.span,), v.lemma and f"{v.lemma}.v") for v in verbs))
+    targets = (
+        Annotation((token.span,), f"{token.lemma or lemma_of(sentence.text[slice(*token.span)], language)}.{suffix}")
+        for token in sentence.tokens or ()
+        if (suffix := SUFFIXES.get(token.pos or "")) in pos
+    )
+    return replace(sentence, annotations=tuple(targets))
+
+
+def with_word_targets(sentence: Sentence) -> Sentence:
+    """For a language with no tagger."""
+    words = (word for word in spell(sentence.text) if word.form[0].isalpha())
+    return replace(sentence, annotations=tuple(Annotation((word.span,)) for word in words))
 
 
 def only_pos(sentences: Iterable[Sentence], tags: Iterable[str | None]) -> Iterator[Sentence]:
@@ -71,15 +115,12 @@ def only_pos(sentences: Iterable[Sentence], tags: Iterable[str | None]) -> Itera
             yield replace(sentence, annotations=kept)
 
 
-def choose_seeds(targets: Sequence[Target], labelled: Sentences | None, lexicon: PathLike | None) -> list[Target]:
-    """The seeds beyond those among `targets`: `labelled`, or if there are none at all, the lexicon's training ones."""
-    if labelled is not None:
-        sentences = sentences_of(labelled, lexicon)
-        seeds = [target for target in targets_of(sentences) if target.label]
-        if sentences and not seeds:
-            raise FramellmError("--labelled has no target with a person's frame: one that has no `source`.")
-        return seeds
-    return [] if any(t.label for t in targets) else training_seeds({t.pos for t in targets}, lexicon)
+def given_seeds(labelled: Sentences, lexicon: PathLike | None) -> list[Target]:
+    sentences = sentences_of(labelled, lexicon)
+    seeds = [target for target in targets_of(sentences) if target.label]
+    if sentences and not seeds:
+        raise FramellmError("The labelled sentences have no target with a person's frame: one that has no `source`.")
+    return seeds
 
 
 def training_seeds(tags: set[str | None], lexicon: PathLike | None) -> list[Target]:

@@ -9,9 +9,13 @@ from framellm.induction.graph import Graph, Labels
 MAX_ROUNDS = 100
 
 
-def whisper(graph: Graph, seeds: Labels, seed: int, rounds: int = MAX_ROUNDS) -> Labels:
-    """Seeds keep their labels. New clusters get labels above theirs, which need not be consecutive."""
-    return _propagate(graph.starts, graph.neighbours, seeds, np.uint64(seed), rounds)
+def whisper(graph: Graph, seeds: Labels, seed: int, rounds: int = MAX_ROUNDS, start: Labels | None = None) -> Labels:
+    """Seeds keep their labels. New clusters get labels above theirs, which need not be consecutive.
+
+    With `start`, the other nodes begin with those labels, and there are no new clusters.
+    """
+    labels = np.where(seeds >= 0, seeds, -1 if start is None else start)
+    return _propagate(graph.starts, graph.neighbours, np.flatnonzero(seeds < 0), labels, np.uint64(seed), rounds)
 
 
 def renumber(labels: Labels, first: int) -> Labels:
@@ -51,14 +55,15 @@ def _commonest(around: NDArray[np.int32], labels: Labels, current: int, votes: L
 
 
 @njit(cache=True, nogil=True)
-def _propagate(starts: Labels, neighbours: NDArray[np.int32], seeds: Labels, state: np.uint64, rounds: int) -> Labels:
+def _propagate(
+    starts: Labels, neighbours: NDArray[np.int32], free: Labels, seeds: Labels, state: np.uint64, rounds: int
+) -> Labels:
     labels = seeds.copy()
-    free = np.flatnonzero(seeds < 0)
     if len(free) == 0:
         return labels
     first = seeds.max() + 1
     votes = np.zeros(first + len(seeds), np.int64)
-    for node in free:
+    for node in np.flatnonzero(seeds < 0):
         state = _mix(state)
         around = neighbours[starts[node] : starts[node + 1]]
         labels[node] = _commonest(around, seeds, first + node, votes, state) if first else node

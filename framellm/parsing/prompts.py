@@ -16,9 +16,10 @@ _NEEDS = {
     "paper": ("frame", "sentence"),
     "grounded": ("frame", "roles", "sentence"),
     "choice": ("candidates", "sentence"),
+    "draft": ("words", "sentences"),
     "target": ("word",),
 }
-_GIST_WORDS = 20
+_GIST_WORDS, _REACH = 20, 200
 _MAX_CHARACTERS = 10_000
 TOO_LONG = f"the text is over {_MAX_CHARACTERS:,} characters: split it into sentences"
 
@@ -39,6 +40,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     paper: str
     grounded: str
     choice: str
+    draft: str
     target: str
     example: _Example
 
@@ -79,6 +81,12 @@ class Prompts:
         gists = (re.split(r"(?<=\.) ", frame.definition)[0].split()[:_GIST_WORDS] for frame in frames)
         listed = "\n".join(" ".join([f"{frame.name}:", *gist]) for frame, gist in zip(frames, gists, strict=True))
         return self._fill("choice", "", "", candidates=listed, sentence=self._mark(text, target))
+
+    def draft(self, words: Sequence[str], sentences: Sequence[tuple[str, Sequence[Span]]]) -> str:
+        """For the definition and the roles of a new frame. A long sentence is cut around its target."""
+        marked = (self._mark(text, target)[max(0, target[0][0] - _REACH) :][: 2 * _REACH] for text, target in sentences)
+        lines = "\n".join(" ".join(line.split()) for line in marked)
+        return self._wordings["draft"].fill({"words": ", ".join(words), "sentences": lines})
 
     def _fill(self, name: str, shown: str, reply: str, sentence: str, **values: str) -> str:
         example = (self._example.frame, ", ".join(self._example.roles), shown, reply)

@@ -73,19 +73,19 @@ def choice_schema(frames: Sequence[str]) -> dict[str, Any]:
 
 
 def read_reply(reply: Reply) -> list[Claim]:
-    claims = _first_object(reply, _ROLES)["annotations"]
+    claims = first_object(reply, _ROLES)["annotations"]
     return [Claim(claim["frame"], claim["lexical_unit"], _fillers(claim["frame_elements"])) for claim in claims]
 
 
 def read_choice(reply: Reply) -> str:
-    return _first_object(reply, _CHOICE)["frame"]
+    return first_object(reply, _CHOICE)["frame"]
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _first_object(reply: Reply, validator: Draft202012Validator) -> dict[str, Any]:
+def first_object(reply: Reply, validator: Draft202012Validator) -> dict[str, Any]:
     """The first that is whole and valid, whatever prose or fences surround it."""
     if reply.error:
         raise BadReply(reply.error)

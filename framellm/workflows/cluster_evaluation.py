@@ -8,7 +8,7 @@ from pathlib import Path
 from framellm.errors import FramellmError
 from framellm.formats.semeval import read_instances
 from framellm.framenet.loading import Sentences, sentences_of
-from framellm.induction.targets import Target, choose_seeds, targets_of
+from framellm.induction.targets import Target, given_seeds, targets_of, training_seeds
 from framellm.metrics.clusters import ClusterScores, score_clusters
 from framellm.metrics.pairing import pair_sentences, pair_targets
 from framellm.storage import PathLike
@@ -43,7 +43,9 @@ def evaluate_clusters(
         labelled = ()
     if not mixed:
         targets = [Target(target.sentence, replace(target.annotation, frame=None)) for target in targets]
-    known = {target.label for target in targets + choose_seeds(targets, labelled, lexicon) if target.label}
+    known = {target.label for target in targets + given_seeds(labelled or (), lexicon) if target.label}
+    if labelled is None and not known:
+        known = {seed.label or "" for seed in training_seeds({target.pos for target in targets}, lexicon)}
     return score_clusters(frames, labels, known)
 
 

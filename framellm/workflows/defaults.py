@@ -5,7 +5,7 @@ from pathlib import Path
 from framellm.storage import PathLike
 
 DEFAULT_RECIPE = "quick"
-DISCOVERY_FILES = ("sentences.jsonl", "report.html", "frames.json")
+DISCOVERY_FILES = ("sentences.jsonl", "report.html", "memory.safetensors", "frames.json")
 
 
 def default_output(recipe: PathLike) -> Path:

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import fields
 from itertools import islice
@@ -16,17 +16,39 @@ import msgspec
 
 from framellm.annotation import Sentence
 from framellm.formats.documents import DocumentReader
+from framellm.framenet.loading import PARTS, corpus, sentences_of
 from framellm.parsing.options import ParseOptions
 from framellm.progress import bar
 from framellm.storage import PathLike, resumable
+from framellm.workers import Workers
 from framellm.workflows.models import Model
 from framellm.workflows.outputs import check_output, write_sentences
 from framellm.workflows.summary import Summary
+
+Source = PathLike | Iterable[str | Sentence]
 
 
 def read_documents(path: PathLike, **options: Any) -> Iterator[Sentence]:
     """The sentences of a file or a folder. `options` are `text_column`, `split`, `language` and `encoding`."""
     return DocumentReader(**options).read(Path(path))
+
+
+def read_source(
+    source: Source, lexicon: PathLike | None = None, *, conllu: PathLike | None = None, **options: Any
+) -> Iterator[Sentence]:
+    """Whatever `parse` reads, and the annotated corpora that only `corpus` does. A text in a list is one sentence."""
+    reader = DocumentReader(**options)
+    if not isinstance(source, str | os.PathLike):
+        for sentence in source:
+            yield from sentences_of([Sentence(text=sentence) if isinstance(sentence, str) else sentence])
+        return
+    path = Path(source)
+    release = any(path.glob("frame/*.xml")) or any(path.glob("*/frame/*.xml"))
+    if conllu or source in PARTS or path.suffix.lower() in (".xml", ".zip") or release:
+        yield from corpus(source, lexicon=lexicon, conllu=conllu)
+    else:
+        with ExitStack() as stack:
+            yield from _read(reader, source, None, stack)
 
 
 def parse_documents(
@@ -35,11 +57,13 @@ def parse_documents(
     output: PathLike | Callable[[list[Sentence]], object],
     *,
     overwrite: bool = False,
+    ray: str | None = None,
     **options: Any,
 ) -> Summary:
     """Parse a file, a folder, `-` for standard input, or a document in hand, into a file or a function.
 
     `options` are those of `read_documents` and of `Model.parse`. A run into a file resumes on the same call.
+    `ray` is the address of a Ray cluster that does the parsing.
     """
     reading = {field.name: options.pop(field.name) for field in fields(DocumentReader) if field.name in options}
     reader, chosen, summary = DocumentReader(**reading), ParseOptions(**options), Summary()
@@ -58,7 +82,7 @@ def parse_documents(
 
         def blocks(done: int) -> Iterator[list[Sentence]]:
             with bar("Parsing", "sentences", total=total, initial=done) as progress:
-                for block in model.label(map(_sentence, islice(spool, done, None)), chosen):
+                for block in model.label(map(_sentence, islice(spool, done, None)), chosen, Workers(ray)):
                     progress.clear()
                     yield block
                     progress.update(len(block))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -23,7 +23,8 @@ from framellm.parsing.inputs import lacks_frames, prepare, unreadable
 from framellm.parsing.options import BUILT_IN_PARSER, ParseOptions, Runtime
 from framellm.progress import bar, log
 from framellm.storage import PathLike
-from framellm.workflows.shipped import BUILT_IN_LLM, folder_of, resolve_name
+from framellm.workers import HERE, Workers
+from framellm.workflows.shipped import BUILT_IN_LLM, folder_of, portable_name, resolve_name
 
 if TYPE_CHECKING:
     from framellm.parsing.prompts import Prompts
@@ -48,7 +49,7 @@ class Model:
     ) -> None:
         """No weights are loaded yet, so that a slip in the input can be reported first."""
         self.name = os.fspath(name)
-        path = folder_of(name)
+        self._source, path = resolve_name(name), folder_of(name)
         self._base, self._lexicon, self._templates, self._runtime = base, lexicon, templates, runtime
         self._parser = parser
         self.manifest = manifest = None if is_address(self.name) else read_manifest(path)
@@ -58,6 +59,14 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels to a worker by name, and is loaded once in each process there."""
+        name, base, templates, parser = (
+            n and portable_name(n) for n in (self.name, self._base, self._templates, self._parser)
+        )
+        lexicon = None if self.is_parser and self._lexicon is None else self.lexicon
+        return _arrived, (name, base, lexicon, templates, self._runtime, parser, self.name)
 
     @property
     def is_parser(self) -> bool:
@@ -75,7 +84,7 @@ class Model:
             return ServerModel(self.name)
         from framellm.llm.local import LocalModel
 
-        return LocalModel(resolve_name(self.name), self._base, self.name)
+        return LocalModel(self._source, self._base, self.name)
 
     @cached_property
     def parser(self) -> Parser:
@@ -101,7 +110,7 @@ class Model:
         """What its results depend on."""
         if self._folder:
             return self.name, self._folder.fingerprint, self._runtime, self.lexicon.fingerprint
-        return self.name, self.llm.identity, self._prompts.fingerprint, self._finder.identity
+        return self.name, self.llm.identity, self.prompts.fingerprint, self._finder.identity
 
     def ask(self, question: str, *, max_tokens: int = ASK_TOKENS) -> str:
         """A language model's likeliest reply."""
@@ -143,11 +152,14 @@ class Model:
         self._wanted(options)
         return prepare(sentences, self.lexicon, options)
 
-    def label(self, prepared: Iterable[Sentence], options: ParseOptions) -> Iterator[list[Sentence]]:
+    def label(
+        self, prepared: Iterable[Sentence], options: ParseOptions, workers: Workers = HERE
+    ) -> Iterator[list[Sentence]]:
         """Block by block, so that memory does not grow with the input."""
-        for block in _blocks(prepared, _BLOCK_SENTENCES if self.is_parser else _LLM_BLOCK_SENTENCES):
-            labelled = iter(self._labeller(options)([sentence for sentence in block if not unreadable(sentence)]))
-            yield [sentence if unreadable(sentence) else next(labelled) for sentence in block]
+        if workers.address and is_address(self.name):
+            raise FramellmError("A server does the work itself, so Ray would add nothing. Leave out --ray.")
+        blocks = _blocks(prepared, _BLOCK_SENTENCES if self.is_parser else _LLM_BLOCK_SENTENCES)
+        return workers.map(_label_block, (self, options), blocks)
 
     def remembering(self, job: object) -> AbstractContextManager[None]:
         """A server may fail at any time, so its replies are kept until the job ends."""
@@ -160,7 +172,7 @@ class Model:
         from framellm.parsing.choice import choose_frames
         from framellm.parsing.labeller import LlmLabeller
 
-        prompts = self._prompts
+        prompts = self.prompts
         labeller = LlmLabeller(self.llm, self.lexicon, prompts, options.mode)
 
         def framed(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -193,13 +205,27 @@ class Model:
         return finder
 
     @cached_property
-    def _prompts(self) -> "Prompts":
+    def prompts(self) -> "Prompts":
         from framellm.parsing.prompts import Prompts
 
         return Prompts(self._templates)
 
     def _wanted(self, options: ParseOptions) -> frozenset[str] | None:
         return frozenset(self.lexicon.frame(name).name for name in options.wanted_frames) or None
+
+
+@lru_cache(1)
+def _arrived(*arguments: Any) -> Model:
+    """The last argument is the name that its results carry."""
+    model = Model(*arguments[:-1])
+    model.name = arguments[-1]
+    return model
+
+
+def _label_block(job: tuple[Model, ParseOptions], block: list[Sentence]) -> list[Sentence]:
+    model, options = job
+    labelled = iter(model._labeller(options)([sentence for sentence in block if not unreadable(sentence)]))
+    return [sentence if unreadable(sentence) else next(labelled) for sentence in block]
 
 
 def _blocks(sentences: Iterable[Sentence], size: int) -> Iterator[list[Sentence]]:

@@ -19,6 +19,12 @@ def resolve_name(model: PathLike) -> str:
     return str(_FOLDERS.get(name, name))
 
 
+def portable_name(model: PathLike) -> str:
+    """A name that means the same in any working folder."""
+    name = os.fspath(model)
+    return str(folder.resolve()) if (folder := Path(name).expanduser()).is_dir() else name
+
+
 def folder_of(model: PathLike) -> Path:
     """Where the model is, if it is in a folder at all."""
     return Path(resolve_name(model)).expanduser()

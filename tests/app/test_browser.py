@@ -166,18 +166,28 @@ def test_discover(visit):
         return list(map(int, page.locator("#found td.number").all_inner_texts()))
 
     first = sizes()
-    assert sum(first) == page.locator("#found circle").count() >= 20
+    assert sum(first) >= 20 and page.locator("#found circle").count() >= sum(first)
     page.locator("#found th button").nth(2).dblclick()
     assert sizes() == sorted(first)
-    page.locator("#found tbody tr").last.click()
-    expect(page.locator("#cluster mark").first).to_be_visible()
-    assert page.locator("#found circle.picked").count() == max(first)
-    assert download(page, "#found", "JSONL").read_text().count('"induce:paper"') == sum(first)
+    lines = download(page, "#found", "JSONL").read_text()
+    assert lines.count('"induce:guided"') == page.locator("#found circle").count()
 
-    for box in page.get_by_label(re.compile("number input for Threshold")).all():
-        box.fill("0.99")
+    page.get_by_label("number input for Novelty").fill("5")
     press(page, "Discover")
-    expect(page.locator("#found tbody tr")).not_to_have_count(len(first))
+    page.locator("#found tbody tr", has_text="New frame").first.click()
+    expect(page.locator("#cluster mark").first).to_be_visible()
+    assert page.locator("#found circle.picked").count()
+    page.locator("#name input").fill("a/b")
+    press(page, "Rename")
+    expect(page.locator("#cluster .failure")).to_contain_text("cannot be a frame's name")
+    page.locator("#name input").fill("My frame")
+    press(page, "Rename")
+    expect(page.locator("#found tr.picked")).to_contain_text("My_frame")
+    press(page, "Accept")
+    expect(page.locator("#found tr.picked")).to_contain_text("✓")
+    assert "lexicon/frame/My_frame.xml" in zipfile.ZipFile(download(page, "#found", "Lexicon as XML")).namelist()
+    press(page, "Reject")
+    expect(page.locator("#found tr.rejected")).to_have_count(1)
 
 
 def test_discover_can_be_cancelled_and_has_a_limit(visit):

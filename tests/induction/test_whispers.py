@@ -10,7 +10,8 @@ from sklearn.base import clone
 from framellm import ChineseWhispers, FramellmError
 from framellm.induction import graph
 from framellm.induction.graph import normalise, similarity_graph
-from framellm.induction.methods import Problem, cluster
+from framellm.induction.methods import cluster
+from framellm.induction.problem import Problem
 from framellm.induction.search import search
 from framellm.induction.settings import DEFAULTS, STRATEGIES, choose_settings
 from framellm.metrics.clusters import score_clusters
@@ -109,7 +110,7 @@ def test_the_local_step_splits_senses_that_one_cluster_per_lemma_joins():
     assert cluster(vectors, problem, choose_settings("one-per-lemma", threshold=0.8)).tolist() == [0, 0, 0, 0, 1]
 
 
-@pytest.mark.parametrize("method", [method for method in DEFAULTS if method != "one-per-lemma"])
+@pytest.mark.parametrize("method", [method for method in DEFAULTS if method not in ("one-per-lemma", "guided")])
 def test_every_method_finds_clear_clusters(method):
     vectors, frames = blobs()
     seeded = [str(frame) if row % 5 < 3 and DEFAULTS[method].uses_seeds else None for row, frame in enumerate(frames)]

@@ -25,9 +25,9 @@ def test_close_seeds_keep_their_labels_and_the_rest_is_described(tmp_path):
     inputs = [sentence("bought", "Commerce_buy"), sentence("sold", "Commerce_sell"), sentence("buys")]
     inputs += [sentence("sang"), sentence("hums"), sentence("sings")]
     vectors = [[1, 0, 0], [1, 0.01, 0], [1, -0.9, 0], [0, 0.1, 1], [0, 0.4, 1], [0, 0.2, 1]]
-    found = framellm.induce(inputs, vectors=vectors)
+    found = framellm.induce(inputs, vectors=vectors, method="paper")
     assert found.sentences[:2] == inputs[:2]
-    assert frames(found)[2:] == ["Commerce_buy", "new_1", "new_1", "new_1"]
+    assert frames(found)[2:] == ["Commerce_buy", "Sing_hum", "Sing_hum", "Sing_hum"]
     assert [(s.annotations[0].new, s.annotations[0].source) for s in found.sentences[2:4]] == [
         (None, "induce:paper"),
         (True, "induce:paper"),
@@ -65,7 +65,7 @@ def test_one_seed_gives_the_same_files_under_any_hash_seed(tmp_path):
 def test_no_target_one_target_and_many_copies_without_seeds(embedder, tmp_path, method, copies):
     inputs = [Sentence(text="Hmm.", annotations=()), *[sentence("lent")] * copies]
     found = framellm.induce(inputs, labelled=[], method=method, encoder=embedder)
-    assert (frames(found), found.sentences[0]) == (["new_1"] * copies, inputs[0])
+    assert (frames(found), found.sentences[0]) == (["Lend"] * copies, inputs[0])
     found.save(tmp_path)
     assert ("has no targets" in (tmp_path / "report.html").read_text("utf-8")) == (copies == 0)
 
@@ -81,22 +81,22 @@ def test_the_report_says_when_a_threshold_is_off(tmp_path, threshold, notice):
 
 def test_another_threshold_embeds_nothing(embedder, monkeypatch):
     inputs = [sentence("lent"), sentence("hummed")]
-    low = framellm.induce(inputs, encoder=embedder, local_threshold=-1, threshold=-1)
+    low = framellm.induce(inputs, encoder=embedder, method="paper", local_threshold=-1, threshold=-1)
     monkeypatch.setattr(Network, "__init__", None)
-    high = framellm.induce(inputs, encoder=embedder, local_threshold=1, threshold=1)
-    assert (low.seeds, frames(low)[1], frames(high)) == (2, "Singing", ["new_1", "new_2"])
+    high = framellm.induce(inputs, encoder=embedder, method="paper", local_threshold=1, threshold=1)
+    assert (low.seeds, frames(low)[1], frames(high)) == (2, "Singing", ["Lend", "Hum"])
 
 
 def test_a_models_frame_is_no_seed_and_its_roles_go_with_it():
     guessed = sentence("lent", "Singing", source="parser", roles=(Role("Singer", ((0, 2),)),))
     found = framellm.induce([sentence("lent", "Lending"), guessed], vectors=[[1], [1]])
-    assert found.sentences[1] == sentence("lent", "Lending", source="induce:paper")
+    assert found.sentences[1] == sentence("lent", "Lending", source="induce:guided")
 
 
 def test_gold_never_passes_for_a_prediction(embedder):
     with pytest.raises(FramellmError, match="--keep targets"):
         framellm.induce("test", encoder=embedder)
-    found = framellm.induce("test", encoder=embedder, keep="targets", dev="dev")
+    found = framellm.induce("test", encoder=embedder, keep="targets", method="paper", dev="dev")
     assert framellm.evaluate_clusters("test", found.sentences).instances == 3
 
 
@@ -117,7 +117,7 @@ def test_bad_vectors(tmp_path):
 
 def test_the_nearest_seeds_come_first():
     inputs = [sentence("buys"), sentence("sang"), sentence("sold", "Commerce_sell"), sentence("bought", "Commerce_buy")]
-    space = framellm.induce(inputs, vectors=[[1, 0], [1, 0], [3, 4], [4, 3]]).space
+    space = framellm.induce(inputs, vectors=[[1, 0], [1, 0], [3, 4], [4, 3]], method="paper").space
     near = [(seed.label, round(cosine, 3)) for seed, cosine in space.nearest_seeds(0, 5)]
     assert near == [("Commerce_buy", 0.8), ("Commerce_sell", 0.6)]
 

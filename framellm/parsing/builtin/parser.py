@@ -9,7 +9,7 @@ from framellm.annotation import Annotation, Role, Sentence, Span, Token, covered
 from framellm.errors import FramellmError
 from framellm.lexicon import Frame
 from framellm.parsing.builtin.batching import Offer, Question, Scan, offer_spans, scan_windows
-from framellm.parsing.builtin.engine import Engine
+from framellm.parsing.builtin.engine import SIZE, Engine
 from framellm.parsing.builtin.folder import Reading
 from framellm.parsing.builtin.inventory import Inventory, Matrix, Vectors
 from framellm.parsing.builtin.spelling import spell
@@ -17,8 +17,11 @@ from framellm.parsing.builtin.units import SUFFIXES, Entry
 from framellm.parsing.builtin.windows import Places, Reader, Window
 
 MAX_CHARACTERS = 100_000
+TOO_LONG = f"the sentence is over {MAX_CHARACTERS:,} characters: split it"
 _GUESSES = 5
 _CONTENT = ("VERB", "NOUN", "ADJ")
+# The tags do not tell these from full verbs.
+_AUXILIARIES = ("be", "have", "do")
 
 
 @dataclass
@@ -32,7 +35,10 @@ class _Draft:
 
 @dataclass(frozen=True)
 class Parser:
-    """With `unlisted`, each noun, verb and adjective that the lexicon lacks is a target. `only` keeps some frames."""
+    """With `unlisted`, each noun, verb and adjective that the lexicon lacks is a target.
+
+    With `every_word`, so is each that it lists. `only` keeps some frames.
+    """
 
     name: str
     engine: Engine
@@ -40,6 +46,7 @@ class Parser:
     vectors: Vectors
     reading: Reading
     unlisted: bool = False
+    every_word: bool = False
     only: frozenset[str] | None = None
 
     def label(self, sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -55,6 +62,16 @@ class Parser:
             drafts = self._targets(sentence, scans)
             proposals.append((self._finish(sentence, scans, drafts), list(map(self._alternatives, drafts))))
         return proposals
+
+    def senses(self, sentences: Sequence[Sentence]) -> list[tuple[Sentence, Matrix]]:
+        """Targets with their units, and a vector for each. Where none are given, every content word is one."""
+        results, eager = [], replace(self, every_word=True)
+        for sentence, scans in zip(sentences, self._scan(sentences), strict=True):
+            drafts = eager._frames(sentence, scans)
+            vectors = [draft.scan.senses[draft.places] if draft.scan else np.zeros(SIZE) for draft in drafts]
+            targets = tuple(Annotation(draft.annotation.target, draft.annotation.unit) for draft in drafts)
+            results.append((replace(sentence, annotations=targets), np.array(vectors, np.float32)))
+        return results
 
     def candidates(self, text: str, target: tuple[Span, ...]) -> dict[str, float]:
         sentence = Sentence(text=text, annotations=(Annotation(target),))
@@ -73,7 +90,7 @@ class Parser:
 
     def _finish(self, sentence: Sentence, scans: list[Scan], drafts: list[_Draft]) -> Sentence:
         if len(sentence.text) > MAX_CHARACTERS:
-            return replace(sentence, error=f"the sentence is over {MAX_CHARACTERS:,} characters: split it")
+            return replace(sentence, error=TOO_LONG)
         tokens = sentence.tokens or tuple(token for scan in scans for token in self._tokens(scan)) or None
         return replace(sentence, tokens=tokens, annotations=tuple(draft.annotation for draft in drafts), error=None)
 
@@ -95,7 +112,10 @@ class Parser:
         window, taken, chosen = scan.window, set[int](), []
 
         def wanted(places: Places) -> bool:
-            if not window.candidates[places] and self.unlisted and self._tag(scan, places[0]) in _CONTENT:
+            free = self.unlisted and not window.candidates[places]
+            if self.every_word and len(places) == 1:
+                free = self.inventory.units.lemma(window.words[places[0]].form, "VERB") not in _AUXILIARIES
+            if free and self._tag(scan, places[0]) in _CONTENT:
                 return window.words[places[0]].form.isalpha()
             return scan.chances[places] >= self.reading.target_threshold
 

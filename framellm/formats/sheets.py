@@ -1,0 +1,136 @@
+"""Small spreadsheets that people edit by hand, and the writing of any rows as CSV or XLSX."""
+
+import csv
+import datetime
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from framellm.errors import FramellmError
+from framellm.formats.tables import HEAD, SEPARATORS, Cells, csv_rows, sheet_rows, workbook
+from framellm.formats.text import encoding_of
+from framellm.lexicon import fold
+from framellm.progress import log
+
+SHEETS = (".csv", ".tsv", ".xlsx")
+MAX_SHEET_MB = 50
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+")
+_SHEET_ROWS, _CELL_CHARACTERS = 2**20 - 1, 32_767
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    """`cells` has the columns that the sheet has, by our names for them."""
+
+    where: str
+    cells: dict[str, str]
+
+    def listed(self, column: str) -> list[str]:
+        """A cell's items, between commas, semicolons or line breaks that are not inside brackets."""
+        items = re.split(r"[,;\r\n](?![^\[(]*[\])])", self.cells.get(column, ""))
+        return [" ".join(item.split()) for item in items if item.strip()]
+
+
+def read_sheet(path: Path, columns: Mapping[str, Sequence[str]]) -> Iterator[SheetRow]:
+    """`columns` gives the other headings that each may have. The first column is needed, and one more."""
+    if path.suffix.lower() not in SHEETS:
+        raise FramellmError(f"Cannot read {path}: the extension picks the format. Use {', '.join(SHEETS)}.")
+    if not path.is_file():
+        raise FramellmError(f"There is no file {path}. Check the path.")
+    if path.stat().st_size > MAX_SHEET_MB * 2**20:
+        raise FramellmError(f"{path} is larger than the limit of {MAX_SHEET_MB} MB. Remove what is not needed.")
+    names, key = {fold(h): name for name, others in columns.items() for h in (name, *others)}, next(iter(columns))
+
+    def fit(row: Cells) -> int:
+        found = {names.get(fold(cell)) for cell in row} - {None}
+        return len(found) if key in found else 0
+
+    tables = {where: rows for where, rows in _tables(path, fit).items() if _best(rows, fit) > 1}
+    if not tables:
+        raise FramellmError(f"{path} has no header with {key!r} and one more of: {', '.join([*columns][1:])}.")
+    for where, rows in tables.items():
+        at = max(range(min(HEAD, len(rows))), key=lambda at: fit(rows[at]))
+        header = [names.get(fold(cell)) for cell in rows[at]]
+        if twice := [name for name in columns if header.count(name) > 1]:
+            raise FramellmError(f"{where} has two columns for {twice[0]!r}. Rename one.")
+        if others := [cell.strip() for cell, name in zip(rows[at], header, strict=True) if cell.strip() and not name]:
+            log.warning("Passed over these columns of %s: %s.", where, ", ".join(others))
+        for number, row in enumerate(rows[at + 1 :], at + 2):
+            if path.suffix.lower() != ".xlsx" and any(cell.strip() for cell in row[len(header) :]):
+                raise FramellmError(f"{where}, row {number}: it has more cells than the header. Quote its text.")
+            cells = {name: _live(cell) for name, cell in zip(header, [*row, *[""] * len(header)], strict=False) if name}
+            if any(cells.values()):
+                yield SheetRow(f"{where}, row {number}", cells)
+
+
+def _best(rows: Iterable[Cells], fit: Any) -> int:
+    return max(map(fit, islice(rows, HEAD)), default=0)
+
+
+def _tables(path: Path, fit: Any) -> dict[str, list[Cells]]:
+    if path.suffix.lower() == ".xlsx":
+        with workbook(path) as sheets:
+            return {f"{path}, sheet {s.title}" if sheets[1:] else str(path): list(sheet_rows(s)) for s in sheets}
+    encoding = encoding_of(path, None)
+
+    def rows(separator: str) -> Iterator[Cells]:
+        with path.open(encoding=encoding, newline="") as file:
+            yield from csv_rows(file, separator)
+
+    try:
+        return {str(path): list(rows(max(SEPARATORS, key=lambda separator: _best(rows(separator), fit))))}
+    except UnicodeError:
+        raise FramellmError(f"Some bytes of {path} do not fit its encoding. Save it as UTF-8, or as .xlsx.") from None
+
+
+def _live(cell: str) -> str:
+    """Undoes what `write_csv_rows` does to text that looks like a formula."""
+    return (cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell).strip()
+
+
+def write_csv_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[Any]], separator: str = ",") -> None:
+    """With the byte-order mark that Excel needs. An apostrophe keeps text from being run as a formula."""
+
+    def inert(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerow(map(inert, names))
+        writer.writerows(map(inert, row) for row in rows)
+
+
+def write_xlsx_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[Any]], widths: Mapping[str, int]) -> None:
+    """A full sheet is followed by another."""
+    import xlsxwriter
+
+    cut = 0
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+        # Without a date of its own, the same results would not give the same file.
+        book.set_properties({"created": datetime.datetime(2000, 1, 1)})
+        bold = book.add_format({"bold": True})
+
+        def new_sheet() -> Any:
+            sheet = book.add_worksheet()
+            sheet.freeze_panes(1, 0)
+            for column, name in enumerate(names):
+                sheet.set_column(column, column, widths.get(name, 14))
+                sheet.write_string(0, column, name, bold)
+            return sheet
+
+        sheet = new_sheet()
+        for number, row in enumerate(rows):
+            if number and not number % _SHEET_ROWS:
+                sheet = new_sheet()
+            for column, cell in enumerate(row):
+                if isinstance(cell, str):
+                    cut += len(cell) > _CELL_CHARACTERS
+                    sheet.write_string(number % _SHEET_ROWS + 1, column, cell)
+                elif cell is not None:
+                    sheet.write_number(number % _SHEET_ROWS + 1, column, cell)
+    if cut:
+        log.warning("%d cells were cut to Excel's limit of 32,767 characters. Other formats keep them whole.", cut)

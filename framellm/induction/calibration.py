@@ -1,0 +1,151 @@
+"""Set the guided method up from the seeds alone, by hiding some of what they show and finding it again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from framellm.induction.disk import on_disk
+from framellm.induction.graph import Labels, Vectors
+from framellm.induction.guide import PRIOR, Guide, Weights, leaning
+from framellm.induction.guided import Tuning, global_step, guide_of, local_step, sense_means, with_hints
+from framellm.induction.problem import Problem, pair_codes
+from framellm.induction.projection import Projection, fit_projection
+from framellm.induction.settings import Settings
+from framellm.metrics.clusters import score_clusters
+from framellm.workers import HERE, Workers
+
+LEAST_SEEDS = 200
+_MOST_SEEDS, _MOST_ASKED = 20_000, 2000
+_ROUNDS, _STRETCHES, _HIDDEN = 3, 60, 0.2
+_PULL = 0.1
+_THRESHOLDS = [step / 20 for step in range(2, 20)]
+
+
+class GuidedMethod:
+    """`vectors` are normalised, and `space` has them after the projection."""
+
+    def __init__(self, vectors: Vectors, problem: Problem) -> None:
+        self._vectors, self._problem = vectors, problem
+        taught = with_hints(problem)
+        self._lessons = problem.seeds if (problem.seeds >= 0).sum() >= LEAST_SEEDS else taught
+        rows = _some(np.flatnonzero(taught >= 0), _MOST_SEEDS)
+        background = rows if len(rows) > 10 * LEAST_SEEDS else _some(np.arange(len(vectors)), _MOST_SEEDS)
+        self.projection = _projection(vectors, problem, taught, rows, background)
+        self.space = on_disk(len(vectors), lambda block: self.projection(vectors[block]))
+        self._guide = guide_of(self.space, problem, taught)
+
+    def calibrate(self, settings: Settings, seed: int) -> Tuning:
+        """What `settings` give is kept."""
+        tuning, rows = Tuning(), _some(np.flatnonzero(self._lessons >= 0), _MOST_SEEDS)
+        if len(rows) >= LEAST_SEEDS:
+            trials = list(self._trials(rows, np.random.default_rng(seed)))
+            tuning = Tuning(tuple(_fit_weights(trials).tolist()), _local_threshold(trials))
+            tuning = replace(tuning, threshold=_global_threshold(trials, tuning, seed))
+        given = {name: getattr(settings, name) for name in ("local_threshold", "threshold")}
+        weights = tuple(leaning(np.array(tuning.weights), settings.novelty or 0).tolist())
+        return replace(tuning, weights=weights, **{name: value for name, value in given.items() if value is not None})
+
+    def cluster(self, tuning: Tuning, seed: int, workers: Workers = HERE) -> Labels:
+        labels, known = local_step(self.space, self._problem, self._guide, tuning, seed, workers), self._guide.size
+        return global_step(sense_means(self.space, labels, known), labels, known, tuning.threshold, seed)
+
+    def _trials(self, rows: Labels, rng: np.random.Generator) -> Iterator["_Trial"]:
+        """Each asks about a third of the seeds, in stretches, since neighbouring sentences are too much alike."""
+        problem, vectors = self._problem, self._vectors[rows]
+        lemmas, frames = [problem.lemmas[row] for row in rows], problem.names(self._lessons[rows])
+        listed = {lemma: problem.listed.get(lemma, ()) for lemma in sorted(set(lemmas))}
+        senses = sorted({*zip(lemmas, frames, strict=True), *((w, f) for w, own in listed.items() for f in own)})
+        turns = (rng.permutation(_STRETCHES) % _ROUNDS)[np.arange(len(rows)) * _STRETCHES // len(rows)]
+        for turn in range(_ROUNDS):
+            gone = {frame for frame in problem.known if rng.random() < _HIDDEN}
+            shown = {sense for sense in senses if rng.random() >= _HIDDEN and sense[1] not in gone}
+            labels = [
+                str(frame) if own != turn and (lemma, frame) in shown else None
+                for lemma, frame, own in zip(lemmas, frames, turns, strict=True)
+            ]
+            left = {lemma: [frame for frame in own if (lemma, frame) in shown] for lemma, own in listed.items()}
+            part = Problem(lemmas, labels, left)
+            projection = _projection(vectors, part, part.seeds, np.flatnonzero(part.seeds >= 0), np.arange(len(rows)))
+            space, asked = projection(vectors), _some(np.flatnonzero(turns == turn), _MOST_ASKED)
+            codes: dict[object, int] = {frame: code for code, frame in enumerate(part.known)}
+            yield _Trial(
+                guide_of(space, part, part.seeds),
+                Problem([lemmas[row] for row in asked], [None] * len(asked)),
+                space[asked],
+                np.array([codes.get(frames[row], len(codes)) for row in asked]),
+                [str(frames[row]) for row in asked],
+            )
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """`right` is the guide's number for each target's frame, or for a new one."""
+
+    guide: Guide
+    problem: Problem
+    vectors: Vectors
+    right: Labels
+    gold: list[str]
+
+
+def _some(rows: Labels, most: int) -> Labels:
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def _projection(vectors: Vectors, problem: Problem, taught: Labels, rows: Labels, background: Labels) -> Projection:
+    senses = pair_codes(problem.lemma_codes[rows], taught[rows])[1]
+    return fit_projection(vectors[rows], taught[rows], senses, vectors[background])
+
+
+def _fit_weights(trials: list[_Trial]) -> Weights:
+    """A conditional logit, drawn towards the prior."""
+    from scipy.optimize import minimize
+
+    tables, sizes, observed = [], list[int](), np.zeros(len(PRIOR))
+    for trial in trials:
+        for lemma, rows in trial.problem.groups.items():
+            options, features = trial.guide.options(lemma, trial.vectors[rows])
+            hits = options == trial.right[rows, None]
+            # Where the right frame is not even an option, a new one is the lesser mistake.
+            hits[~hits.any(1), 0] = True
+            observed += features[hits].sum(0)
+            tables.append(features.reshape(-1, len(PRIOR)))
+            sizes += [options.shape[1]] * len(rows)
+    table, starts = np.concatenate(tables, dtype=np.float64), np.cumsum([0, *sizes[:-1]])
+
+    def loss(weights: Weights) -> tuple[float, Weights]:
+        logits, away = table @ weights, weights - PRIOR
+        totals = np.logaddexp.reduceat(logits, starts)
+        expected = np.exp(logits - np.repeat(totals, sizes)) @ table
+        return totals.sum() - observed @ weights + _PULL * away @ away, expected - observed + 2 * _PULL * away
+
+    return minimize(loss, PRIOR, jac=True, method="L-BFGS-B").x.round(3)
+
+
+def _local_threshold(trials: list[_Trial]) -> float:
+    """Halfway between the mean cosines of a lemma's targets in one frame and in two."""
+    means: dict[bool, list[float]] = {True: [], False: []}
+    for trial in trials:
+        gold = np.array(trial.gold)
+        for rows in (rows for rows in trial.problem.groups.values() if len(rows) > 1):
+            first, second = np.triu_indices(len(rows), 1)
+            cosines = (trial.vectors[rows] @ trial.vectors[rows].T)[first, second]
+            alike = gold[rows][first] == gold[rows][second]
+            for same in np.unique(alike).tolist():
+                means[same].append(float(cosines[alike == same].mean()))
+    if not all(means.values()):
+        return Tuning.local_threshold
+    return round(float(np.mean(means[True]) + np.mean(means[False])) / 2, 2)
+
+
+def _global_threshold(trials: list[_Trial], tuning: Tuning, seed: int) -> float:
+    """That of the best B³ F, and of equals the nearest to the default."""
+    scores = dict.fromkeys(sorted(_THRESHOLDS, key=lambda threshold: abs(threshold - Tuning.threshold)), 0.0)
+    for trial in trials:
+        labels, known = local_step(trial.vectors, trial.problem, trial.guide, tuning, seed), trial.guide.size
+        means = sense_means(trial.vectors, labels, known)
+        for threshold in scores:
+            found = global_step(means, labels, known, threshold, seed)
+            scores[threshold] += score_clusters(trial.gold, found.tolist()).bcubed_f
+    return max(scores, key=scores.__getitem__)

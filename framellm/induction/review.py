@@ -1,0 +1,128 @@
+"""A person's decisions about findings, and the lexicon that they grow."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from framellm.errors import FramellmError
+from framellm.formats.berkeley_export import can_name_a_file
+from framellm.formats.lexicon_sheet import unit_of
+from framellm.formats.sheets import SHEETS, SheetRow, read_sheet, write_csv_rows, write_xlsx_rows
+from framellm.induction.findings import Finding, Status, Typical
+from framellm.lexicon import Frame, FrameElement, LexicalUnit, Lexicon, fold
+from framellm.storage import atomic
+
+MACHINE_MADE = "(Machine-made draft.)"
+_EDITED = ("decision", "frame", "units", "definition", "roles")
+_SHOWN = ("kind", "support", "stability", "drafted by", "example 1", "example 2", "example 3", "run")
+_DECISIONS: dict[str, Status] = {
+    **dict.fromkeys(("", "open"), "open"),
+    **dict.fromkeys(("accept", "accepted", "yes", "y", "ok"), "accepted"),
+    **dict.fromkeys(("reject", "rejected", "no", "n"), "rejected"),
+}
+
+
+def write_review(path: Path, findings: Iterable[Finding], run: str) -> None:
+    if (suffix := path.suffix.lower()) not in SHEETS:
+        raise FramellmError(f"Cannot write {path}: the extension picks the format. End it in {', '.join(SHEETS)}.")
+
+    def row(f: Finding) -> list[object]:
+        examples = [*map(_marked, f.sentences), "", "", ""][:3]
+        edited = "" if f.status == "open" else f.status, f.frame, ", ".join(f.units), f.definition, ", ".join(f.roles)
+        return [f.id, *edited, f.kind, f.support, f.stability, f.drafted_by or "", *examples, run]
+
+    names = ["id", *_EDITED, *_SHOWN]
+    with atomic(path) as temporary:
+        if suffix == ".xlsx":
+            widths = {"frame": 26, "units": 36, "definition": 36} | {n: 70 for n in _SHOWN if n.startswith("example")}
+            write_xlsx_rows(temporary, names, map(row, findings), widths)
+        else:
+            write_csv_rows(temporary, names, map(row, findings), "\t" if suffix == ".tsv" else ",")
+
+
+def read_review(path: Path, findings: Mapping[int, Finding], run: str) -> list[Finding]:
+    """The findings that the sheet has rows for, as it has them. A column that was removed changes nothing."""
+    edited: dict[int, Finding] = {}
+    for row in read_sheet(path, dict.fromkeys(("id", *_EDITED, *_SHOWN), ())):
+        number = row.cells["id"]
+        try:
+            if row.cells.get("run", run) != run:
+                raise FramellmError("it is not of this run, whose ids mean other findings. Write a new sheet.")
+            if not (finding := findings.get(int(number) if number.isdecimal() else 0)):
+                raise FramellmError(f"there is no finding {number!r}. Leave the ids as they were.")
+            if edited.setdefault(finding.id, new := _edited(finding, row)) != new:
+                raise FramellmError(f"finding {number} has another row above. Keep one.")
+        except FramellmError as error:
+            raise FramellmError(f"{row.where}: {error}") from None
+    return list(edited.values())
+
+
+def _edited(finding: Finding, row: SheetRow) -> Finding:
+    def listed(column: str, old: tuple[str, ...]) -> tuple[str, ...]:
+        untouched = row.cells.get(column, ", ".join(old)) == ", ".join(old)
+        return old if untouched else tuple(dict.fromkeys(row.listed(column)))
+
+    decision, frame = row.cells.get("decision", finding.status), row.cells.get("frame", finding.frame)
+    if not (status := _DECISIONS.get(fold(decision))):
+        raise FramellmError(f"{decision!r} is no decision. Write accept or reject, or nothing.")
+    finding = replace(
+        finding,
+        status=status,
+        frame=frame if frame == finding.frame else frame_name(frame),
+        units=listed("units", finding.units),
+    )
+    return defined(finding, row.cells.get("definition", finding.definition), listed("roles", finding.roles))
+
+
+def frame_name(text: str) -> str:
+    if not fold(text) or not can_name_a_file(name := "_".join(text.split())):
+        raise FramellmError(f"{text!r} cannot be a frame's name. Use letters, digits, spaces, _ and -.")
+    return name
+
+
+def defined(finding: Finding, definition: str, roles: Iterable[str]) -> Finding:
+    """A draft stays marked as one until its definition is changed."""
+    definition, names = " ".join(definition.split()), {fold(role): "_".join(role.split()) for role in roles}
+    drafted_by = finding.drafted_by if definition == finding.definition else None
+    return replace(finding, definition=definition, roles=tuple(names.values()), drafted_by=drafted_by)
+
+
+def grow(lexicon: Lexicon, findings: Sequence[Finding], known: Collection[str]) -> Lexicon:
+    """With the accepted findings. Those of one name make one frame, and what the lexicon says is never changed."""
+    frames = {frame.name: frame for frame in lexicon}
+    for finding in (finding for finding in findings if finding.status == "accepted"):
+        old = lexicon.get(finding.frame)
+        if old and finding.frame not in known:
+            raise FramellmError(f"Finding {finding.id} is a new frame, and the lexicon has {old.name}. Rename it.")
+        frame = frames.get(old.name if old else finding.frame) or Frame(finding.frame, "")
+        if not old:
+            draft = f"{finding.definition} {MACHINE_MADE}" if finding.drafted_by else finding.definition
+            roles = {element.name: element for element in frame.elements}
+            roles |= {name: FrameElement(name, "Core", "") for name in finding.roles if name not in roles}
+            frame = replace(frame, definition=frame.definition or draft, elements=tuple(roles.values()))
+        frames[frame.name] = replace(frame, units=(*frame.units, *_new_units(finding, frame)))
+    return Lexicon(tuple(frames[name] for name in sorted(frames)), lexicon.relations)
+
+
+def _new_units(finding: Finding, frame: Frame) -> Iterator[LexicalUnit]:
+    spelt = {(word, unit.pos) for unit in frame.units for word in unit.spellings}
+    for text in finding.units:
+        if any(fold(text) == word for word, _ in spelt):
+            continue
+        try:
+            unit = unit_of(text)
+        except FramellmError:
+            raise FramellmError(
+                f"In finding {finding.id}, {text!r} has no part of speech. In the review sheet, write it like {text}.n"
+            ) from None
+        if (key := (fold(unit.word), unit.pos)) not in spelt:
+            spelt.add(key)
+            yield unit
+
+
+def _marked(sentence: Typical) -> str:
+    text = sentence.text
+    for start, end in sorted(sentence.target, reverse=True):
+        text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+    start = max(0, sentence.target[0][0] - 200)
+    return " ".join(text[start : start + 400].split())

@@ -1,0 +1,234 @@
+"""From text to known and new frames."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from framellm.annotation import Level
+from framellm.errors import FramellmError
+from framellm.framenet.loading import Sentences, load_lexicon
+from framellm.induction.calibration import GuidedMethod
+from framellm.induction.findings import Finding, finding_codes, rank_findings
+from framellm.induction.graph import Labels, Vectors
+from framellm.induction.memory import Inventory, Memory
+from framellm.induction.methods import cluster
+from framellm.induction.problem import Problem
+from framellm.induction.search import search
+from framellm.induction.senses import gather_senses, typicality
+from framellm.induction.settings import ENCODER, METHOD, RUNS, Grouping, Method, Settings, Strategy, choose_settings
+from framellm.induction.space import Space
+from framellm.induction.targets import (
+    Target,
+    choose_pos,
+    given_seeds,
+    key_of,
+    listed_frames,
+    targets_of,
+    training_seeds,
+    with_tagged_targets,
+)
+from framellm.lexicon import Lexicon
+from framellm.metrics.clusters import score_clusters
+from framellm.parsing.lemmas import lemma_of
+from framellm.parsing.options import BUILT_IN_PARSER
+from framellm.progress import log
+from framellm.storage import PathLike
+from framellm.workers import Workers
+from framellm.workflows.discovery import Discovery, run_of
+from framellm.workflows.documents import Source, read_source
+from framellm.workflows.embedding import Encoder, ParserEncoder, TargetFinder, load_encoder, own_vectors, vectors_of
+from framellm.workflows.shipped import portable_name
+
+
+def induce(
+    sentences: Source,
+    *,
+    labelled: Sentences | None = None,
+    lexicon: Lexicon | PathLike | None = None,
+    method: Method = METHOD,
+    novelty: float | None = None,
+    alpha: float | None = None,
+    local_threshold: float | None = None,
+    threshold: float | None = None,
+    strategy: Strategy | None = None,
+    regularisation: float | None = None,
+    dev: Sentences | None = None,
+    encoder: PathLike | Encoder | None = None,
+    parser: PathLike | ParserEncoder | None = None,
+    vectors: PathLike | ArrayLike | None = None,
+    pos: str | Sequence[str] | None = None,
+    group_by: Grouping | None = None,
+    language: str = "en",
+    keep: Level | None = None,
+    seed: int = 0,
+    runs: int = RUNS,
+    ray: str | None = None,
+    **reading: Any,
+) -> Discovery:
+    """Give every target that no person has labelled a known frame or a new one, and rank what that finds.
+
+    Seeds are `labelled` and people's labels in `sentences`, or else the lexicon's training sentences; `labelled=[]`
+    means none. `reading` is as for `read_documents`. docs/induction.md has the rest.
+    """
+    changes = {"local_threshold": local_threshold, "threshold": threshold, "regularisation": regularisation}
+    settings = choose_settings(method, novelty=novelty, alpha=alpha, strategy=strategy, **changes)
+    guided, workers, path = method == "guided", Workers(ray), None if isinstance(lexicon, Lexicon) else lexicon
+    if vectors is not None and (labelled or dev is not None or alpha is not None):
+        raise FramellmError("With --vectors, seeds come from the input alone. Leave out --labelled, --dev and --alpha.")
+    if guided and dev is not None:
+        raise FramellmError("The method guided calibrates itself on the seeds. Add --dev's sentences to --labelled.")
+    if runs < 1:
+        raise FramellmError(f"runs is {runs}. Give 1 or more.")
+    lemma_of("check", language)
+    tags = choose_pos(pos or ("v,n,a" if guided else "v"))
+    inputs = [s.keep(keep) if keep else s for s in read_source(sentences, path, language=language, **reading)]
+    if vectors is None:
+        embedder = load_encoder(encoder or _default_encoder(guided, language, parser))
+        if not parser and (isinstance(embedder, ParserEncoder) or language == "en"):
+            parser = embedder if isinstance(embedder, ParserEncoder) else BUILT_IN_PARSER
+        inputs = TargetFinder(tags, language, parser)(inputs, workers)
+    else:
+        inputs = [with_tagged_targets(sentence, tags, language) for sentence in inputs]
+    targets = targets_of(inputs)
+    if targets and all(target.label for target in targets):
+        raise FramellmError("Every target already has a person's frame. To cluster them anew, pass --keep targets.")
+
+    unaided = labelled is None and vectors is None and settings.uses_seeds and not any(t.label for t in targets)
+    loaded = load_lexicon(lexicon) if unaided or lexicon is not None else None
+    if unaided and targets:
+        seeds = default_seeds({target.pos for target in targets}, lexicon, embedder)
+    else:
+        seeds = given_seeds(labelled or (), path) if targets else []
+    everyone = targets + seeds
+    group_by = group_by or ("unit" if guided and all(target.annotation.unit for target in everyone) else "lemma")
+
+    def group(target: Target) -> str:
+        return target.group(group_by, language)
+
+    if vectors is not None:
+        space = own_vectors(vectors, len(targets))
+    else:
+        if dev is not None:
+            gold = given_seeds(dev, path)
+            settings = _tune(settings, [t for t in everyone if t.label], gold, embedder, group, seed)
+        space = vectors_of(everyone, embedder, workers)(settings.alpha)
+    groups, labels = list(map(group, everyone)), [target.label for target in everyone]
+    lemmas, listed = list(map(cache(key_of), groups)), listed_frames(loaded or (), group_by)
+    problem = Problem(lemmas, labels, listed) if guided else Problem(groups, labels)
+    outcome = _cluster(space, problem, settings, [(seed + run) % 2**63 for run in range(runs)], workers)
+    known = sorted({*filter(None, labels), *(frame.name for frame in loaded or ())})
+    findings, memory = _interpret(everyone, len(targets), lemmas, problem, outcome, Inventory([], known, listed))
+    return Discovery(
+        run=run_of(memory),
+        settings=outcome.settings,
+        encoder=portable_name(embedder.name) if vectors is None else None,
+        parser=portable_name(parser.name if isinstance(parser, ParserEncoder) else parser)
+        if parser and vectors is None
+        else None,
+        lexicon=None if path is None else os.fspath(Path(path).expanduser().resolve()),
+        lexicon_fingerprint=loaded.fingerprint if loaded else None,
+        group_by=group_by,
+        language=language,
+        pos=tags,
+        seed=seed,
+        seeds=sum(map(bool, labels)),
+        findings=findings,
+        inputs=inputs,
+        memory=memory,
+        space=Space(everyone, outcome.space, len(targets)),
+    )
+
+
+def default_seeds(tags: set[str | None], lexicon: Lexicon | PathLike | None, encoder: Encoder) -> list[Target]:
+    """The lexicon's own. One without sentences, such as a grown one, borrows those that the built-in parser knows."""
+    own = [] if isinstance(lexicon, Lexicon) else training_seeds(tags, lexicon)
+    if own or lexicon is None or encoder.name != BUILT_IN_PARSER:
+        return own
+    units = {(frame.name, unit.name) for frame in load_lexicon(lexicon) for unit in frame.units}
+    return [seed for seed in training_seeds(tags, None) if (seed.label, seed.annotation.unit) in units]
+
+
+def _default_encoder(guided: bool, language: str, parser: PathLike | ParserEncoder | None) -> PathLike | Encoder:
+    if language not in ("en", "none") and not (guided and parser):
+        raise FramellmError(
+            f"Our encoders are for English. For {language!r}, pass --encoder FacebookAI/xlm-roberta-base."
+        )
+    return (parser or BUILT_IN_PARSER) if guided else ENCODER
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """`runs` has the labels under each random seed, and `learnt` what else `Memory` keeps."""
+
+    settings: Settings
+    space: Vectors
+    runs: list[Labels]
+    learnt: dict[str, np.ndarray]
+
+
+def _cluster(vectors: Vectors, problem: Problem, settings: Settings, seeds: list[int], workers: Workers) -> _Outcome:
+    if settings.method == "guided" and len(vectors):
+        method = GuidedMethod(vectors, problem)
+        tunings = [method.calibrate(settings, seed) for seed in seeds]
+        runs = [method.cluster(tuning, seed, workers) for tuning, seed in zip(tunings, seeds, strict=True)]
+        settings = replace(settings, local_threshold=tunings[0].local_threshold, threshold=tunings[0].threshold)
+        return _Outcome(
+            settings, method.space, runs, vars(method.projection) | {"weights": np.array(tunings[0].weights)}
+        )
+    seeds = seeds if settings.is_random else seeds[:1]
+    if settings.uses_seeds:
+        return _Outcome(settings, vectors, [cluster(vectors, problem, settings, seed, workers) for seed in seeds], {})
+    free, runs = np.flatnonzero(problem.seeds < 0), [problem.seeds.copy() for _ in seeds]
+    unseeded = Problem([problem.lemmas[row] for row in free.tolist()], [None] * len(free))
+    for labels, seed in zip(runs, seeds, strict=True):
+        labels[free] = len(problem.known) + cluster(vectors[free], unseeded, settings, seed, workers)
+    return _Outcome(settings, vectors, runs, {})
+
+
+def _interpret(
+    everyone: list[Target], inputs: int, lemmas: list[str], problem: Problem, outcome: _Outcome, inventory: Inventory
+) -> tuple[list[Finding], Memory]:
+    free, lemma_codes = np.flatnonzero(problem.seeds < 0), Problem(lemmas, ()).lemma_codes
+    codes = [finding_codes(labels[free], lemma_codes[free], len(problem.known)) for labels in outcome.runs]
+    groups = np.full(len(everyone), codes[0].max(initial=-1) + 1)
+    groups[free] = codes[0]
+    findings, ids = rank_findings(
+        [everyone[row] for row in free.tolist()],
+        [lemmas[row] for row in free.tolist()],
+        problem.names(outcome.runs[0][free].tolist()),
+        codes,
+        typicality(outcome.space, groups)[free],
+        inventory.evoked(zip(lemmas, problem.frames, strict=True)),
+        inventory.known,
+    )
+    remaining = iter(ids.tolist())
+    owners = [frame or next(remaining) for frame in problem.frames]
+    senses, sums, members = gather_senses(everyone, lemmas, owners, inputs, outcome.space)
+    return findings, Memory(replace(inventory, senses=senses), sums, members[:inputs], **outcome.learnt)
+
+
+def _tune(
+    settings: Settings,
+    seeds: list[Target],
+    dev: list[Target],
+    encoder: Encoder,
+    group: Callable[[Target], str],
+    seed: int,
+) -> Settings:
+    held_out = {(target.sentence.text, target.spans) for target in dev}
+    kept = [t for t in seeds if settings.uses_seeds and (t.sentence.text, t.spans) not in held_out]
+    problem = Problem([group(target) for target in dev + kept], [None] * len(dev) + [t.label for t in kept])
+    gold = [target.label or "" for target in dev]
+
+    def score(labels: Labels) -> float:
+        return score_clusters(gold, labels[: len(dev)].tolist()).bcubed_f
+
+    best, value = search(vectors_of(dev + kept, encoder), problem, settings, score, seed=seed)
+    log.info("The best settings reach B³ F %.3f on dev: %s.", value, best)
+    return best

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from framellm.induction import disk, sampling
+from framellm.induction.calibration import GuidedMethod
+from framellm.induction.findings import agreement
+from framellm.induction.graph import normalise
+from framellm.induction.problem import Problem
+from framellm.induction.sampling import whisper_vectors
+from framellm.induction.settings import DEFAULTS, choose_settings
+from framellm.metrics.clusters import score_clusters
+
+
+def world(offset):
+    """40 frames of 5 lemmas. Three directions of noise drown the frames, and `offset` makes all cosines high."""
+    rng, frames = np.random.default_rng(0), np.tile(np.repeat(np.arange(40), 5), 8)
+    lemmas = np.tile(np.arange(200), 8)
+    vectors = rng.normal(size=(40, 48))[frames] + 0.4 * rng.normal(size=(200, 48))[lemmas] + offset
+    vectors += rng.normal(size=(1600, 48)) * np.where(np.arange(48) < 3, 6, 0.4)
+    # Frames from 32 up are unknown, and so is the last lemma of each frame.
+    seeded = (np.arange(1600) >= 400) & (frames < 32) & (lemmas % 5 < 4)
+    labels = [f"F{frame}" if seed else None for frame, seed in zip(frames, seeded, strict=True)]
+    return normalise(vectors), Problem(list(map(str, lemmas)), labels), [f"F{frame}" for frame in frames]
+
+
+@pytest.mark.parametrize("offset", [0, 5])
+def test_new_units_and_new_frames_are_found_on_any_scale_of_cosines(offset):
+    vectors, problem, gold = world(offset)
+    method = GuidedMethod(vectors, problem)
+    labels = method.cluster(method.calibrate(DEFAULTS["guided"], 0), 0)
+    scores = score_clusters(gold[:400], problem.names(labels[:400]), problem.known)
+    assert min(scores.bcubed_f, scores.accuracy, scores.new_frame_f1) > 0.9
+    assert (labels == problem.seeds)[problem.seeds >= 0].all()
+    eager = method.cluster(method.calibrate(choose_settings("guided", novelty=10), 0), 0)
+    assert (eager >= 32).sum() > (labels >= 32).sum()
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.booleans())
+def test_the_shortcut_keeps_seeds_and_finds_what_the_exact_graph_finds(seed, seeded):
+    rng = np.random.default_rng(seed)
+    senses = np.concatenate([rng.integers(3, size=600), [3, 3, 4]])
+    vectors, seeds = normalise(np.eye(5)[senses] + rng.normal(0, 0.05, (603, 5))), np.full(603, -1)
+    seeds[:2] = [7 + senses[0], 7 + senses[1]] if seeded else -1
+    labels = whisper_vectors(vectors, 0.8, seeds, seed, exact=50)
+    assert score_clusters(list(map(str, senses)), labels.tolist()).bcubed_f == 1
+    assert (labels == seeds)[seeds >= 0].all() and (labels[-3:] > seeds.max()).all()
+
+
+def test_a_lemma_of_200_000_builds_no_large_graph(monkeypatch):
+    sizes, build = [], sampling.similarity_graph
+    monkeypatch.setattr(sampling, "similarity_graph", lambda rows, cut: sizes.append(len(rows)) or build(rows, cut))
+    senses = np.arange(200_000) % 3
+    labels = whisper_vectors(np.eye(3, dtype=np.float32)[senses], 0.5, np.full(200_000, -1), 0, exact=300)
+    assert len(set(zip(senses, labels, strict=True))) == len(set(labels)) == 3 and max(sizes) <= 301
+
+
+def test_many_vectors_lie_on_disk():
+    vectors = np.random.default_rng(0).random((2 * disk.BLOCK + 1, 3), np.float32)
+    stored = disk.on_disk(len(vectors), vectors.__getitem__)
+    assert (stored == vectors).all() and not stored.flags.writeable
+
+
+def test_stability_is_the_best_jaccard_index():
+    assert agreement(np.array([0, 0, 0, 1, 2]), np.array([0, 0, 1, 1, 2])).tolist() == [2 / 3, 1 / 2, 1]
