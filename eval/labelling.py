@@ -1,8 +1,14 @@
-"""Score language models' roles on the paper slice, in both modes: python eval/labelling.py MODEL..."""
+"""Score language models' roles: python eval/labelling.py slice|sample MODEL...
 
+`slice` is the paper slice, in both modes. `sample` is a fixed random 1,000 of the test split's instances.
+"""
+
+import random
 import sys
+from dataclasses import replace
 
 import framellm
+from framellm import Sentence
 from framellm.metrics.roles import score_roles
 from framellm.parsing.options import MODES
 from framellm.qa.dataset import choose_frames
@@ -10,22 +16,26 @@ from framellm.workflows.evaluation import frame_slice, score_baselines
 from framellm.workflows.tables import srl_table
 from reporting import begin, markdown
 
-# Rai, Croce and Basili: F1 at 75% overlap, at 25%, and of the roles' names.
-PAPER = {"the paper's, before": ("0.07", "0.10", "0.14"), "the paper's, after": ("0.25", "0.41", "0.60")}
+SAMPLE = 1000
 
 
-def main(*names: str) -> None:
-    begin("Role labelling by language models", f"eval/labelling.py {' '.join(names)}")
+def sample() -> list[Sentence]:
+    """Of all the instances, also those that have no role."""
+    instances = [replace(s, annotations=(a,)) for s in framellm.corpus("test") for a in s.annotations or ()]
+    return [instances[at] for at in sorted(random.Random(0).sample(range(len(instances)), SAMPLE))]
+
+
+def main(part: str, *names: str) -> None:
+    begin("Role labelling by language models", f"eval/labelling.py {part} {' '.join(names)}")
     lexicon = framellm.load_lexicon()
-    gold = frame_slice(framellm.corpus("test"), {frame.name for frame in choose_frames(lexicon, "paper", None)[0]})
+    seen = {frame.name for frame in choose_frames(lexicon, "paper", None)[0]}
+    gold, modes = {"slice": (frame_slice(framellm.corpus("test"), seen), MODES), "sample": (sample(), MODES[:1])}[part]
     report = {}
     for name in names:
         model = framellm.load(name)
-        for mode in MODES:
+        for mode in modes:
             report[f"{name}, `{mode}`"] = scores = score_roles(gold, model.parse(gold, keep="frames", mode=mode))
-    table = srl_table(report | score_baselines(gold, lexicon))
-    table.rows.extend([name, "", *figures, ""] for name, figures in PAPER.items())
-    print(markdown(table), f"    {scores.signature}", sep="\n")
+    print(markdown(srl_table(report | score_baselines(gold, lexicon))), f"    {scores.signature}", sep="\n")
 
 
 if __name__ == "__main__":

@@ -6,11 +6,14 @@ those, a fifth of the units. What is hidden loses its lexicon entry and its trai
 
 import hashlib
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import framellm
+from framellm import Lexicon, Sentence
 from framellm.induction.methods import cluster
-from framellm.induction.settings import DEFAULTS
-from framellm.induction.targets import Target
+from framellm.induction.settings import DEFAULTS, ENCODER
+from framellm.induction.targets import Target, targets_of
 from framellm.metrics.clusters import score_clusters
 from framellm.workflows.tables import Cell, Table
 from reporting import begin, markdown, spread
@@ -21,6 +24,28 @@ FOLDS = 5
 
 def fold_of(name: str) -> int:
     return int(hashlib.sha256(name.encode()).hexdigest(), 16) % FOLDS
+
+
+def alone(targets: Sequence[Target]) -> list[Sentence]:
+    return [replace(target.sentence, annotations=(target.annotation,)) for target in targets]
+
+
+def induced(**options: Any) -> list[Hashable]:
+    found = framellm.induce(alone(verbs("test")), keep="targets", runs=1, **options)
+    return [(t.annotation.frame,) if t.annotation.new else t.annotation.frame for t in targets_of(found.sentences)]
+
+
+def closed_world() -> Table:
+    """As in the clustering paper, a frame that training lacks is right only in a new cluster."""
+    test, rows = Experiment(verbs("test"), verbs("train"), "unit"), list[list[Cell]]()
+    for name, predicted in (
+        ("No model: the unit's most frequent frame", test.most_frequent_frame()),
+        ("The default method, with BERT", induced(encoder=ENCODER)),
+        ("The default method, with the built-in parser", induced()),
+    ):
+        scores = score_clusters(frames_of(test.scored), predicted, set(frames_of(test.train)))
+        rows.append([name, spread([scores.bcubed_f]), spread([scores.accuracy])])
+    return Table("Test verbs by gold unit, with nothing hidden", ["", "B³ F", "Accuracy"], rows)
 
 
 def run_fold(fold: int) -> Iterator[tuple[str, list[float | None]]]:
@@ -34,11 +59,19 @@ def run_fold(fold: int) -> Iterator[tuple[str, list[float | None]]]:
     known = {frame.name for frame in framellm.load_lexicon() if fold_of(frame.name) != fold}
     problem, settings = test.problem(seeded=True), DEFAULTS["paper"]
     labels = cluster(test.vectors_at(settings.alpha), problem, settings)
+    lexicon = Lexicon(
+        tuple(
+            replace(frame, units=tuple(unit for unit in frame.units if listed(frame.name, unit.name)))
+            for frame in framellm.load_lexicon()
+            if frame.name in known
+        )
+    )
     systems: dict[str, Sequence[Hashable]] = {
         "No model: the unit's most frequent frame, and a new cluster for an unlisted unit": test.most_frequent_frame(
             listed
         ),
         "The paper's induction settings": problem.names(labels[: len(test.scored)]),
+        "The default method, with BERT": induced(labelled=alone(test.train), lexicon=lexicon, encoder=ENCODER),
     }
     for name, predicted in systems.items():
         scores = score_clusters(frames_of(test.scored), predicted, known)
@@ -55,6 +88,7 @@ def main() -> None:
     ]
     columns = ["", "B³ F", "Accuracy", "New-frame F1", "New-unit accuracy"]
     print(markdown(Table("Test verbs by gold unit: mean and standard deviation of five folds", columns, rows)))
+    print(markdown(closed_world()))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from framellm.annotation import Sentence
 from framellm.app.jobs import Job
 from framellm.app.resources import Resources
 from framellm.app.settings import MAX_CORPUS, MAX_SENTENCES, MAX_UPLOAD_MB, refuse_over
-from framellm.app.views import EVENT, drawing, failure, hint, panel, render, sentence_links, showing
+from framellm.app.views import EVENT, drawing, failure, hint, panel, render, sentence_links, showing, zip_saved
 from framellm.app.visitors import Visitors
 from framellm.errors import FramellmError
 from framellm.formats.documents import SUFFIXES, DocumentReader
@@ -35,6 +35,8 @@ class _Desk:
     mapped: tuple[object, list[list[float]]] = (None, [])
     found: Discovery | None = None
     chosen: int | None = None
+    reviewed: bool = False
+    warned: bool = False
 
     def stop(self) -> None:
         if self.job:
@@ -96,8 +98,7 @@ class DiscoverTab:
         gr.on([rename.click, name.submit], self._rename, [desk, name], views, **EVENT)
 
     async def _adjust(self, request: gr.Request, desk: _Desk, *inputs: Any) -> AsyncIterator[Any]:
-        """A slip on the slider must not cost a review."""
-        if desk.job and not (desk.found and desk.chosen and any(f.status != "open" for f in desk.found.findings)):
+        if desk.job and not desk.reviewed:
             async for shown in self._discover(request, desk, *inputs):
                 yield shown
         else:
@@ -105,6 +106,11 @@ class DiscoverTab:
 
     @drawing("found")
     async def _discover(self, request: gr.Request, desk: _Desk, *inputs: Any) -> AsyncIterator[Any]:
+        if desk.reviewed and not desk.warned:
+            desk.warned = True
+            advice = "A new run drops your decisions. Download what you need, and then press Discover again."
+            yield gr.skip(), failure(FramellmError(advice)), gr.update(visible=False)
+            return
         text, file, column, kinds, novelty = inputs
         resources = self._resources
         parser, encoder = resources.parser(), resources.encoder()
@@ -133,7 +139,7 @@ class DiscoverTab:
             return _read(text or "", file and Path(file), (column or "").strip() or None)
 
         def show(found: Discovery) -> str:
-            desk.found, desk.chosen = found, None
+            desk.found, desk.chosen, desk.reviewed = found, None, False
             return self._findings(desk, request)
 
         desk.stop()
@@ -146,7 +152,7 @@ class DiscoverTab:
         found, visitor, members = desk.found, self._visitors.of(request), desk.members()
         assert found
         links = sentence_links(visitor, "discovered", found.sentences)
-        links["Review sheet"] = visitor.link("review.xlsx", found.write_review)
+        links["The run"] = visitor.link("found.zip", partial(zip_saved, found.save))
         if any(finding.status == "accepted" for finding in found.findings):
             for title, name in (("Lexicon", "lexicon.json"), ("Lexicon as XML", "lexicon.zip")):
                 links[title] = visitor.link(name, partial(_write_grown, found))
@@ -178,7 +184,7 @@ class DiscoverTab:
         if not desk.found or not desk.chosen:
             return gr.skip()
         try:
-            desk.found = step(desk.found, desk.chosen)
+            desk.found, desk.reviewed, desk.warned = step(desk.found, desk.chosen), True, False
         except FramellmError as error:
             return gr.skip(), _finding(desk) + failure(error)
         return self._findings(desk, request), _finding(desk)

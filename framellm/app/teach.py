@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import tempfile
 from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ import framellm
 from framellm.app.jobs import Job, Stopped, in_process
 from framellm.app.resources import Resources
 from framellm.app.settings import MAX_EPOCHS, MAX_FRAMES, MAX_TEXT, refuse_over
-from framellm.app.views import EVENT, drawing, failure, hint, in_card, panel, render, showing
+from framellm.app.views import EVENT, drawing, failure, hint, in_card, panel, render, showing, zip_folder, zip_saved
 from framellm.app.visitors import Training, Visitor, Visitors
 from framellm.errors import FramellmError
 from framellm.qa.dataset import Dataset, choose_frames
@@ -108,7 +107,7 @@ class TeachTab:
     @drawing("dataset")
     async def _preview(self, request: gr.Request, *choices: Any) -> AsyncIterator[str]:
         def show(dataset: Dataset) -> str:
-            link = self._visitors.of(request).link("dataset.zip", partial(_zip_dataset, dataset))
+            link = self._visitors.of(request).link("dataset.zip", partial(zip_saved, dataset.save))
             return render("dataset", dataset=dataset, tasks=TASKS, links={"Dataset": link})
 
         def write() -> Dataset:
@@ -170,16 +169,6 @@ class TeachTab:
 
 def _links(visitor: Visitor, folder: Path) -> dict[str, str]:
     return {
-        "Adapter": visitor.link("adapter.zip", partial(_zip, folder / "adapter")),
+        "Adapter": visitor.link("adapter.zip", partial(zip_folder, folder / "adapter")),
         "Report": visitor.link("report.html", partial(shutil.copy, folder / "report.html")),
     }
-
-
-def _zip(folder: Path, path: Path) -> None:
-    shutil.make_archive(str(path.with_suffix("")), "zip", folder)
-
-
-def _zip_dataset(dataset: Dataset, path: Path) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        dataset.save(folder)
-        _zip(Path(folder), path)

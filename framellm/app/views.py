@@ -1,8 +1,11 @@
 """The panels that show results, and the states that they all share."""
 
+import shutil
+import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing
 from functools import partial, wraps
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -107,3 +110,13 @@ async def in_card(job: Job[Any], show: Callable[[Any], str], title: str = "") ->
 def sentence_links(visitor: Visitor, stem: str, sentences: Sequence[Sentence]) -> dict[str, str]:
     write = partial(framellm.write_sentences, sentences=sentences)
     return {kind: visitor.link(f"{stem}.{kind.lower()}", write) for kind in ("JSONL", "CSV")}
+
+
+def zip_folder(folder: Path, path: Path) -> None:
+    shutil.make_archive(str(path.with_suffix("")), "zip", folder)
+
+
+def zip_saved(save: Callable[[str], object], path: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        save(folder)
+        zip_folder(Path(folder), path)

@@ -1,5 +1,6 @@
 """Commands for frame induction."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -9,6 +10,7 @@ from framellm.cli import display, options
 from framellm.encoder.settings import TsdaeSettings
 from framellm.errors import FramellmError
 from framellm.induction.settings import ENCODER, METHOD, RUNS, Grouping, Method, Strategy
+from framellm.lexicon import Lexicon
 from framellm.process import prepare_for_models
 from framellm.progress import log
 from framellm.storage import UNFINISHED, refuse_existing
@@ -24,6 +26,7 @@ def induce(
     output: options.Folder,
     labelled: options.Labelled = None,
     no_seeds: Annotated[bool, Option("--no-seeds", help="Do not take seeds from the lexicon's sentences.")] = False,
+    no_lexicon: Annotated[bool, Option("--no-lexicon", help="Know only the frames of the seeds.")] = False,
     method: Annotated[Method, Option(help="guided calibrates itself, and paper is the published one.")] = METHOD,
     novelty: Annotated[float | None, Option(help="Above 0 finds more new frames, and below 0 fewer.")] = None,
     alpha: Annotated[float | None, Option(help="The plain vector's weight against the masked one.")] = None,
@@ -54,6 +57,10 @@ def induce(
     """Find the frames and the words that the lexicon lacks."""
     if no_seeds and labelled:
         raise FramellmError("--labelled gives seeds, and --no-seeds asks for none. Leave one out.")
+    if no_lexicon and lexicon:
+        raise FramellmError("--lexicon gives a lexicon, and --no-lexicon asks for none. Leave one out.")
+    if output.resolve() == Path(source).resolve():
+        raise FramellmError(f"{output} is the input. Choose another folder to write.")
     if not (output / UNFINISHED).exists():
         for name in DISCOVERY_FILES:
             refuse_existing(output / name, overwrite)
@@ -79,8 +86,9 @@ def induce(
         seed=seed,
         runs=runs,
         ray=ray,
-        lexicon=lexicon,
+        lexicon=Lexicon(()) if no_lexicon else lexicon,
         conllu=conllu,
+        skip=output,
         text_column=text_column,
         split=split,
         encoding=encoding,

@@ -88,7 +88,7 @@ def assign(
 ) -> None:
     """Give new text the known and the induced frames, with no clustering."""
     prepare_for_models()
-    reading = {"text_column": text_column, "split": split, "encoding": encoding}
+    reading = {"text_column": text_column, "split": split, "encoding": encoding, "skip": output}
     assigned = framellm.load_discovery(folder).assign(source, keep=keep, vectors=vectors, ray=ray, **reading)
     counted = (summary := Summary()).count(bar("Assigning", "sentences", assigned))
     if output:

@@ -4,7 +4,7 @@ import html
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 
@@ -28,15 +28,16 @@ def can_name_a_file(name: str) -> bool:
 
 
 def write_zip(path: Path, lexicon: Lexicon) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as old:
+            _spare(path, (old.read(name) for name in old.namelist() if re.search(r"(^|/)(lu|fulltext)/.*xml$", name)))
     with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, content in _files(lexicon):
             archive.writestr(zipfile.ZipInfo(f"{path.stem}/{name}"), content, zipfile.ZIP_DEFLATED)
 
 
 def write_folder(folder: Path, lexicon: Lexicon, overwrite: bool) -> None:
-    """A release's annotated sentences are never replaced, since a lexicon does not hold them."""
-    if any(folder.glob("fulltext/*")) or any(b"<sentence" in path.read_bytes() for path in folder.glob("lu/*.xml")):
-        raise FramellmError(f"{folder} holds annotated sentences, which would be lost. Choose another folder.")
+    _spare(folder, (path.read_bytes() for part in ("fulltext", "lu") for path in folder.glob(f"{part}/*.xml")))
     files = dict(_files(lexicon))
     with resumable(folder, {"job": "lexicon"}, _PARTS, overwrite) as work:
         for name, content in files.items():
@@ -47,6 +48,12 @@ def write_folder(folder: Path, lexicon: Lexicon, overwrite: bool) -> None:
                 (folder / part).rename(work / f"old-{len(list(work.iterdir()))}")
             if (work / "new" / part).exists():
                 (work / "new" / part).rename(folder / part)
+
+
+def _spare(path: Path, documents: Iterable[bytes]) -> None:
+    """A release's annotated sentences are never replaced, since a lexicon does not hold them."""
+    if any(b"<sentence" in document for document in documents):
+        raise FramellmError(f"{path} holds annotated sentences, which would be lost. Choose another name.")
 
 
 def _files(lexicon: Lexicon) -> Iterator[tuple[str, bytes]]:
@@ -74,7 +81,7 @@ def _trees(lexicon: Lexicon) -> Iterator[tuple[str, Element]]:
             counts = _E.sentenceCount(annotated="0", total="0")
             root.append(_E.lexUnit(own, _E.definition(unit.definition), counts, *lexemes))
             unit_index.append(_E.lu(own, frameName=frame.name, frameID=ids[frame.name], hasAnnotation="false"))
-            yield f"lu/lu{own['ID']}.xml", _E.lexUnit(own, frame=frame.name, frameID=ids[frame.name])
+            yield f"lu/lu{own['ID']}.xml", _E.lexUnit(own, _E.header(), frame=frame.name, frameID=ids[frame.name])
         yield f"frame/{frame.name}.xml", root
     yield "frameIndex.xml", _E.frameIndex(*(_E.frame(ID=number, name=name) for name, number in ids.items()))
     yield "luIndex.xml", unit_index

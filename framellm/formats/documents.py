@@ -38,7 +38,7 @@ class DocumentReader:
     encoding: str | None = None
 
     def read(self, path: Path, skip: Path | None = None) -> Iterator[Sentence]:
-        """`skip` is a file in the folder `path` that is no input."""
+        """`skip` is a file or folder in the folder `path` that is no input."""
         if not path.exists():
             raise FramellmError(f'There is no file or folder {path}. Check the path, or pass a string as --text "…".')
         if not path.is_dir():
@@ -175,7 +175,11 @@ def _files(folder: Path, skip: Path | None) -> list[Path]:
     """Hidden files, and the lock files of office programs, are passed over in silence."""
     everything = (path for path in sorted(folder.rglob("*")) if path.is_file())
     visible = [p for p in everything if not any(part.startswith((".", "~$")) for part in p.relative_to(folder).parts)]
-    files = [p for p in visible if p.suffix.lower() in (*SUFFIXES, "") and not (skip and p.resolve() == skip.resolve())]
+    files = [
+        p
+        for p in visible
+        if p.suffix.lower() in (*SUFFIXES, "") and not (skip and p.resolve().is_relative_to(skip.resolve()))
+    ]
     if not files:
         raise FramellmError(f"{folder} holds no file to read. These are read: {', '.join(SUFFIXES)}.")
     if others := [path for path in visible if path.suffix.lower() not in (*SUFFIXES, "")]:

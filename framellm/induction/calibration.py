@@ -18,7 +18,7 @@ from framellm.workers import HERE, Workers
 LEAST_SEEDS = 200
 _MOST_SEEDS, _MOST_ASKED = 20_000, 2000
 _ROUNDS, _STRETCHES, _HIDDEN = 3, 60, 0.2
-_PULL = 0.1
+_PULL, _MOST_TRUST = 0.1, 4
 _THRESHOLDS = [step / 20 for step in range(2, 20)]
 
 
@@ -38,12 +38,16 @@ class GuidedMethod:
     def calibrate(self, settings: Settings, seed: int) -> Tuning:
         """What `settings` give is kept."""
         tuning, rows = Tuning(), _some(np.flatnonzero(self._lessons >= 0), _MOST_SEEDS)
+        distrust = 0.0
         if len(rows) >= LEAST_SEEDS:
             trials = list(self._trials(rows, np.random.default_rng(seed)))
             tuning = Tuning(tuple(_fit_weights(trials).tolist()), _local_threshold(trials))
             tuning = replace(tuning, threshold=_global_threshold(trials, tuning, seed))
+            # A lexicon that lacks few of the input's words also lacks few of their senses.
+            expected = np.mean([trial.guide.unlisted_odds(trial.problem) for trial in trials])
+            distrust = float(np.clip(self._guide.unlisted_odds(self._problem) - expected, -_MOST_TRUST, 0))
         given = {name: getattr(settings, name) for name in ("local_threshold", "threshold")}
-        weights = tuple(leaning(np.array(tuning.weights), settings.novelty or 0).tolist())
+        weights = tuple(leaning(np.array(tuning.weights), settings.novelty or 0, distrust).tolist())
         return replace(tuning, weights=weights, **{name: value for name, value in given.items() if value is not None})
 
     def cluster(self, tuning: Tuning, seed: int, workers: Workers = HERE) -> Labels:
@@ -56,7 +60,10 @@ class GuidedMethod:
         lemmas, frames = [problem.lemmas[row] for row in rows], problem.names(self._lessons[rows])
         listed = {lemma: problem.listed.get(lemma, ()) for lemma in sorted(set(lemmas))}
         senses = sorted({*zip(lemmas, frames, strict=True), *((w, f) for w, own in listed.items() for f in own)})
-        turns = (rng.permutation(_STRETCHES) % _ROUNDS)[np.arange(len(rows)) * _STRETCHES // len(rows)]
+        # In a file that is sorted by unit or frame, a stretch would take all the seeds of a sense with it.
+        ordered = np.mean(np.diff(self._lessons[rows]) == 0) > 0.4
+        places = rng.permutation(len(rows)) if ordered else np.arange(len(rows))
+        turns = (rng.permutation(_STRETCHES) % _ROUNDS)[places * _STRETCHES // len(rows)]
         for turn in range(_ROUNDS):
             gone = {frame for frame in problem.known if rng.random() < _HIDDEN}
             shown = {sense for sense in senses if rng.random() >= _HIDDEN and sense[1] not in gone}

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from framellm.induction.disk import blocks
 from framellm.induction.graph import Labels, Vectors, normalise, sum_by
+from framellm.induction.problem import Problem
 
 Weights = NDArray[np.float64]
 
@@ -54,6 +55,13 @@ class Guide:
         for row, lemma in enumerate(lemmas):
             self._rows[lemma].append(row)
 
+    def unlisted_odds(self, problem: Problem) -> float:
+        """The log odds that a target to be labelled has a lemma with no frame at all."""
+        counts = [1, 1]
+        for lemma, rows in problem.groups.items():
+            counts[lemma in self._rows or bool(self._listed.get(lemma))] += int((problem.seeds[rows] < 0).sum())
+        return float(np.log(counts[0] / counts[1]))
+
     def choose(self, lemma: str, vectors: Vectors, weights: Weights) -> tuple[Labels, Vectors]:
         """The likeliest frame of each target, and its probability."""
         best, chances = np.empty(len(vectors), np.int64), np.empty(len(vectors), np.float32)
@@ -91,6 +99,7 @@ class Guide:
         return options, features
 
 
-def leaning(weights: Weights, novelty: float) -> Weights:
-    """With `novelty` added to the log odds of a new frame."""
-    return weights + novelty * (np.arange(len(weights)) == 0)
+def leaning(weights: Weights, novelty: float, distrust: float) -> Weights:
+    """`novelty` adds to the log odds of a new frame, and `distrust` to those of any that the lemma does not have."""
+    shifts = {"new": novelty + distrust, "another frame": distrust}
+    return weights + np.array([shifts.get(feature, 0) for feature in FEATURES])

@@ -10,7 +10,7 @@ from framellm.formats.lexicon_sheet import unit_of
 from framellm.formats.sheets import SHEETS, SheetRow, read_sheet, write_csv_rows, write_xlsx_rows
 from framellm.induction.findings import Finding, Status, Typical
 from framellm.lexicon import Frame, FrameElement, LexicalUnit, Lexicon, fold
-from framellm.storage import atomic
+from framellm.storage import atomic, digest
 
 MACHINE_MADE = "(Machine-made draft.)"
 _EDITED = ("decision", "frame", "units", "definition", "roles")
@@ -28,8 +28,9 @@ def write_review(path: Path, findings: Iterable[Finding], run: str) -> None:
 
     def row(f: Finding) -> list[object]:
         examples = [*map(_marked, f.sentences), "", "", ""][:3]
-        edited = "" if f.status == "open" else f.status, f.frame, ", ".join(f.units), f.definition, ", ".join(f.roles)
-        return [f.id, *edited, f.kind, f.support, f.stability, f.drafted_by or "", *examples, run]
+        cells = "" if f.status == "open" else f.status, f.frame, ", ".join(f.units), f.definition, ", ".join(f.roles)
+        stamp = " ".join([run, *map(_stamp, cells)])
+        return [f.id, *cells, f.kind, f.support, f.stability, f.drafted_by or "", *examples, stamp]
 
     names = ["id", *_EDITED, *_SHOWN]
     with atomic(path) as temporary:
@@ -41,37 +42,37 @@ def write_review(path: Path, findings: Iterable[Finding], run: str) -> None:
 
 
 def read_review(path: Path, findings: Mapping[int, Finding], run: str) -> list[Finding]:
-    """The findings that the sheet has rows for, as it has them. A column that was removed changes nothing."""
+    """The findings that the sheet has rows for, with the cells that were edited since it was written."""
     edited: dict[int, Finding] = {}
     for row in read_sheet(path, dict.fromkeys(("id", *_EDITED, *_SHOWN), ())):
         number = row.cells["id"]
         try:
-            if row.cells.get("run", run) != run:
+            if (stamps := row.cells.get("run", "").split()) and stamps[0] != run:
                 raise FramellmError("it is not of this run, whose ids mean other findings. Write a new sheet.")
             if not (finding := findings.get(int(number) if number.isdecimal() else 0)):
                 raise FramellmError(f"there is no finding {number!r}. Leave the ids as they were.")
-            if edited.setdefault(finding.id, new := _edited(finding, row)) != new:
+            if edited.setdefault(finding.id, new := _edited(finding, row, stamps[1:])) != new:
                 raise FramellmError(f"finding {number} has another row above. Keep one.")
         except FramellmError as error:
             raise FramellmError(f"{row.where}: {error}") from None
     return list(edited.values())
 
 
-def _edited(finding: Finding, row: SheetRow) -> Finding:
-    def listed(column: str, old: tuple[str, ...]) -> tuple[str, ...]:
-        untouched = row.cells.get(column, ", ".join(old)) == ", ".join(old)
-        return old if untouched else tuple(dict.fromkeys(row.listed(column)))
+def _stamp(cell: str) -> str:
+    return digest(cell.strip())[:6]
 
-    decision, frame = row.cells.get("decision", finding.status), row.cells.get("frame", finding.frame)
-    if not (status := _DECISIONS.get(fold(decision))):
+
+def _edited(finding: Finding, row: SheetRow, stamps: Sequence[str]) -> Finding:
+    """The stamps tell what a cell held at first, so an old sheet does not undo what was decided elsewhere."""
+    first = dict(zip(_EDITED, stamps, strict=False))
+    cells = {name: cell for name, cell in row.cells.items() if _stamp(cell) != first.get(name, _stamp(""))}
+    if not (status := _DECISIONS.get(fold(decision := cells.get("decision", finding.status)))):
         raise FramellmError(f"{decision!r} is no decision. Write accept or reject, or nothing.")
-    finding = replace(
-        finding,
-        status=status,
-        frame=frame if frame == finding.frame else frame_name(frame),
-        units=listed("units", finding.units),
-    )
-    return defined(finding, row.cells.get("definition", finding.definition), listed("roles", finding.roles))
+    frame = frame_name(cells["frame"]) if "frame" in cells else finding.frame
+    units = tuple(dict.fromkeys(row.listed("units"))) if "units" in cells else finding.units
+    roles = row.listed("roles") if "roles" in cells else finding.roles
+    finding = replace(finding, status=status, frame=frame, units=units)
+    return defined(finding, cells.get("definition", finding.definition), roles)
 
 
 def frame_name(text: str) -> str:
@@ -90,9 +91,12 @@ def defined(finding: Finding, definition: str, roles: Iterable[str]) -> Finding:
 def grow(lexicon: Lexicon, findings: Sequence[Finding], known: Collection[str]) -> Lexicon:
     """With the accepted findings. Those of one name make one frame, and what the lexicon says is never changed."""
     frames = {frame.name: frame for frame in lexicon}
-    for finding in (finding for finding in findings if finding.status == "accepted"):
+    accepted = [finding for finding in findings if finding.status == "accepted"]
+    # These were added before, so their name is no clash.
+    grown = {f.frame for f in accepted if (old := lexicon.get(f.frame)) and {u.name for u in old.units} & {*f.units}}
+    for finding in accepted:
         old = lexicon.get(finding.frame)
-        if old and finding.frame not in known:
+        if old and finding.frame not in known and finding.frame not in grown:
             raise FramellmError(f"Finding {finding.id} is a new frame, and the lexicon has {old.name}. Rename it.")
         frame = frames.get(old.name if old else finding.frame) or Frame(finding.frame, "")
         if not old:

@@ -18,7 +18,7 @@ from framellm.formats.text import read_text
 from framellm.framenet.loading import load_lexicon
 from framellm.induction import review
 from framellm.induction.description import Cluster, describe, notices
-from framellm.induction.findings import Finding, Kind
+from framellm.induction.findings import Finding, Kind, Status
 from framellm.induction.memory import Assigner, Memory
 from framellm.induction.settings import Grouping, Settings
 from framellm.induction.space import Space
@@ -35,7 +35,8 @@ from framellm.workflows.outputs import write_sentences
 
 FORMAT = 1
 DRAFTS = 20
-_ASSIGNED_AT_ONCE = 8192
+ALL_GOLD = "Every target already has a person's frame. To label them anew, pass --keep targets."
+_ASSIGNED, _ASSIGNED_AT_ONCE = "assign", 8192
 
 Verdict = tuple[str | None, float | None]
 """A target's frame, or None if it has none, and its probability if that is known."""
@@ -102,10 +103,10 @@ class Discovery(Record):
         return self.findings[id - 1]
 
     def accept(self, *ids: int) -> "Discovery":
-        return self._with(replace(self.finding(id), status="accepted") for id in ids)
+        return self._decided(ids, "accepted")
 
     def reject(self, *ids: int) -> "Discovery":
-        return self._with(replace(self.finding(id), status="rejected") for id in ids)
+        return self._decided(ids, "rejected")
 
     def rename(self, id: int, frame: str) -> "Discovery":
         """The name of a known frame makes the finding's words units of it. Findings that were merged stay so."""
@@ -169,17 +170,23 @@ class Discovery(Record):
         encoder = load_encoder(self.encoder) if self.encoder else None
         shared = isinstance(encoder, ParserEncoder) and self.parser == self.encoder
         find = TargetFinder(self.pos, self.language, encoder if shared else self.parser)  # type: ignore[arg-type]
-        remaining = read_source(sentences, language=self.language, **reading)
+        remaining = read_source(sentences, keep=keep, language=self.language, **reading)
 
         def blocks() -> Iterator[Sentence]:
+            gold = set[bool]()
             while block := list(islice(remaining, _ASSIGNED_AT_ONCE if encoder else None)):
-                targets = targets_of(block := find([s.keep(keep) if keep else s for s in block], workers))
+                targets = targets_of(block := find(block, workers))
+                gold.update(bool(target.label) for target in targets)
+                if self.group_by == "unit" and not all(target.annotation.unit for target in targets):
+                    raise FramellmError("The run knew each target's unit, and this input does not. Give tagged text.")
                 if encoder:
                     space = vectors_of(targets, encoder, workers)(self.settings.alpha)
                 else:
                     space = own_vectors(vectors, len(targets))  # type: ignore[arg-type]
                 lemmas = [key_of(target.group(self.group_by, self.language)) for target in targets]
-                yield from self._annotated(block, assigner.assign(lemmas, space), "assign")
+                yield from self._annotated(block, assigner.assign(lemmas, space), _ASSIGNED)
+            if gold == {True}:
+                raise FramellmError(ALL_GOLD)
 
         return blocks()
 
@@ -187,8 +194,9 @@ class Discovery(Record):
         """Write `sentences.jsonl`, `frames.json`, `report.html` and `memory.safetensors`."""
         folder = Path(folder)
         record = {f.name: getattr(self, f.name) for f in fields(Record)}
-        with resumable(folder, {"job": "induce"}, DISCOVERY_FILES, overwrite):
-            write_sentences(folder / "sentences.jsonl", self.sentences, overwrite=True)
+        sentences, job = self.sentences, {"run": self.run, "findings": digest(self.findings)}
+        with resumable(folder, job, DISCOVERY_FILES, overwrite):
+            write_sentences(folder / "sentences.jsonl", sentences, overwrite=True)
             write_text(folder / "report.html", render_page("frames.html", found=self))
             self.memory.write(folder)
             summary = record | {"notices": self.notices, "frames": self.frames}
@@ -206,6 +214,13 @@ class Discovery(Record):
             return finding.frame if kept and finding.status != "rejected" else None
 
         return [s.frame or frame(s.unit, self.finding(s.finding or 0)) for s in self.memory.inventory.senses]
+
+    def _decided(self, ids: Sequence[int], status: Status) -> "Discovery":
+        """The open findings that were merged with one go with it."""
+        chosen = list(map(self.finding, ids))
+        frames = {finding.frame for finding in chosen if finding.kind == "new frame"}
+        chosen += (finding for finding in self.findings if finding.frame in frames and finding.status == "open")
+        return self._with(replace(finding, status=status) for finding in chosen)
 
     def _with(self, changed: Iterable[Finding]) -> "Discovery":
         """Harmless spellings of a frame's name are one frame, and a finding's kind follows its frame."""
@@ -236,7 +251,7 @@ class Discovery(Record):
             frame, score = next(remaining)
             if Target(sentence, old).label:
                 return old
-            new = frame not in self._known or None
+            new = (frame not in self._known and (bool(frame) or source == _ASSIGNED)) or None
             # Roles that were labelled for another frame do not hold for this one.
             if old.roles is None or old.frame not in (None, frame):
                 return Annotation(old.target, old.unit, frame, score, source, new=new)

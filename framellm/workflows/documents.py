@@ -7,16 +7,17 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from framellm.annotation import Sentence
+from framellm.annotation import Level, Sentence
 from framellm.formats.documents import DocumentReader
 from framellm.framenet.loading import PARTS, corpus, sentences_of
+from framellm.parsing.inputs import unreadable
 from framellm.parsing.options import ParseOptions
 from framellm.progress import bar
 from framellm.storage import PathLike, resumable
@@ -34,21 +35,39 @@ def read_documents(path: PathLike, **options: Any) -> Iterator[Sentence]:
 
 
 def read_source(
-    source: Source, lexicon: PathLike | None = None, *, conllu: PathLike | None = None, **options: Any
+    source: Source,
+    lexicon: PathLike | None = None,
+    *,
+    keep: Level | None = None,
+    conllu: PathLike | None = None,
+    skip: Path | None = None,
+    **options: Any,
 ) -> Iterator[Sentence]:
-    """Whatever `parse` reads, and the annotated corpora that only `corpus` does. A text in a list is one sentence."""
-    reader = DocumentReader(**options)
-    if not isinstance(source, str | os.PathLike):
-        for sentence in source:
-            yield from sentences_of([Sentence(text=sentence) if isinstance(sentence, str) else sentence])
-        return
-    path = Path(source)
-    release = any(path.glob("frame/*.xml")) or any(path.glob("*/frame/*.xml"))
-    if conllu or source in PARTS or path.suffix.lower() in (".xml", ".zip") or release:
-        yield from corpus(source, lexicon=lexicon, conllu=conllu)
-    else:
-        with ExitStack() as stack:
-            yield from _read(reader, source, None, stack)
+    """Whatever `parse` reads, and the annotated corpora that only `corpus` does. A text in a list is one sentence.
+
+    `skip` is a file or folder inside the source that is no input.
+    """
+    with ExitStack() as stack:
+        if not isinstance(source, str | os.PathLike):
+            sentences: Iterable[Sentence] = (
+                sentences_of([Sentence(text=item) if isinstance(item, str) else item])[0] for item in source
+            )
+        elif conllu or source in PARTS or _is_release(Path(source)):
+            sentences = corpus(source, lexicon=lexicon, conllu=conllu)
+        else:
+            sentences = _read(DocumentReader(**options), source, skip, stack)
+        for sentence in sentences:
+            if keep == "text" and any(annotation.source for annotation in sentence.annotations or ()):
+                # A parser's tags would otherwise pass for a tagged corpus's.
+                sentence = replace(sentence, tokens=None)
+            yield sentence.keep(keep) if keep and not unreadable(sentence) else sentence
+
+
+def _is_release(path: Path) -> bool:
+    """A folder of documents may have a lexicon lying among them."""
+    inner = list(islice(path.glob("[!.]*"), 2))
+    wrapped = len(inner) == 1 and any(inner[0].glob("frame/*.xml"))
+    return path.suffix.lower() in (".xml", ".zip") or any(path.glob("frame/*.xml")) or wrapped
 
 
 def parse_documents(

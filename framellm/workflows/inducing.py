@@ -40,9 +40,10 @@ from framellm.parsing.options import BUILT_IN_PARSER
 from framellm.progress import log
 from framellm.storage import PathLike
 from framellm.workers import Workers
-from framellm.workflows.discovery import Discovery, run_of
+from framellm.workflows.discovery import ALL_GOLD, Discovery, run_of
 from framellm.workflows.documents import Source, read_source
 from framellm.workflows.embedding import Encoder, ParserEncoder, TargetFinder, load_encoder, own_vectors, vectors_of
+from framellm.workflows.models import Model
 from framellm.workflows.shipped import portable_name
 
 
@@ -87,7 +88,7 @@ def induce(
         raise FramellmError(f"runs is {runs}. Give 1 or more.")
     lemma_of("check", language)
     tags = choose_pos(pos or ("v,n,a" if guided else "v"))
-    inputs = [s.keep(keep) if keep else s for s in read_source(sentences, path, language=language, **reading)]
+    inputs = list(read_source(sentences, path, keep=keep, language=language, **reading))
     if vectors is None:
         embedder = load_encoder(encoder or _default_encoder(guided, language, parser))
         if not parser and (isinstance(embedder, ParserEncoder) or language == "en"):
@@ -97,10 +98,11 @@ def induce(
         inputs = [with_tagged_targets(sentence, tags, language) for sentence in inputs]
     targets = targets_of(inputs)
     if targets and all(target.label for target in targets):
-        raise FramellmError("Every target already has a person's frame. To cluster them anew, pass --keep targets.")
+        raise FramellmError(ALL_GOLD)
 
     unaided = labelled is None and vectors is None and settings.uses_seeds and not any(t.label for t in targets)
-    loaded = load_lexicon(lexicon) if unaided or lexicon is not None else None
+    english = guided and vectors is None and language == "en"
+    loaded = load_lexicon(lexicon) if unaided or lexicon is not None or english else None
     if unaided and targets:
         seeds = default_seeds({target.pos for target in targets}, lexicon, embedder)
     else:
@@ -150,8 +152,9 @@ def default_seeds(tags: set[str | None], lexicon: Lexicon | PathLike | None, enc
     own = [] if isinstance(lexicon, Lexicon) else training_seeds(tags, lexicon)
     if own or lexicon is None or encoder.name != BUILT_IN_PARSER:
         return own
-    units = {(frame.name, unit.name) for frame in load_lexicon(lexicon) for unit in frame.units}
-    return [seed for seed in training_seeds(tags, None) if (seed.label, seed.annotation.unit) in units]
+    both = load_lexicon(lexicon), Model(BUILT_IN_PARSER).lexicon
+    units = set.intersection(*({(frame.name, unit.name) for frame in one for unit in frame.units} for one in both))
+    return [seed for seed in training_seeds(tags, None) if (seed.label, seed.annotation.unit) in units] if units else []
 
 
 def _default_encoder(guided: bool, language: str, parser: PathLike | ParserEncoder | None) -> PathLike | Encoder:

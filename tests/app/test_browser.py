@@ -153,6 +153,7 @@ def test_a_click_is_not_lost_while_the_last_answer_ends(visit):
 
 def test_discover(visit):
     page = visit("Discover")
+    page.get_by_label("number input for Novelty").fill("5")
     press(page, "Use the sample")
     expect(page.locator("#corpus textarea")).to_have_value(re.compile("Harwick"))
     table = "id;Body\n" + "".join(f"{at};{story.text}\n" for at, story in enumerate(stories(30)))
@@ -172,8 +173,6 @@ def test_discover(visit):
     lines = download(page, "#found", "JSONL").read_text()
     assert lines.count('"induce:guided"') == page.locator("#found circle").count()
 
-    page.get_by_label("number input for Novelty").fill("5")
-    press(page, "Discover")
     page.locator("#found tbody tr", has_text="New frame").first.click()
     expect(page.locator("#cluster mark").first).to_be_visible()
     assert page.locator("#found circle.picked").count()
@@ -188,6 +187,9 @@ def test_discover(visit):
     assert "lexicon/frame/My_frame.xml" in zipfile.ZipFile(download(page, "#found", "Lexicon as XML")).namelist()
     press(page, "Reject")
     expect(page.locator("#found tr.rejected")).to_have_count(1)
+    press(page, "Discover")
+    expect(page.locator("#cluster")).to_contain_text("drops your decisions")
+    assert b'"rejected"' in zipfile.ZipFile(download(page, "#found", "The run")).read("frames.json")
 
 
 def test_discover_can_be_cancelled_and_has_a_limit(visit):

@@ -13,10 +13,12 @@ from framellm.induction.settings import DEFAULTS, choose_settings
 from framellm.metrics.clusters import score_clusters
 
 
-def world(offset):
+def world(offset, ordered):
     """40 frames of 5 lemmas. Three directions of noise drown the frames, and `offset` makes all cosines high."""
     rng, frames = np.random.default_rng(0), np.tile(np.repeat(np.arange(40), 5), 8)
     lemmas = np.tile(np.arange(200), 8)
+    if ordered:
+        frames[400:], lemmas[400:] = np.sort(frames[400:]), np.sort(lemmas[400:])
     vectors = rng.normal(size=(40, 48))[frames] + 0.4 * rng.normal(size=(200, 48))[lemmas] + offset
     vectors += rng.normal(size=(1600, 48)) * np.where(np.arange(48) < 3, 6, 0.4)
     # Frames from 32 up are unknown, and so is the last lemma of each frame.
@@ -25,9 +27,9 @@ def world(offset):
     return normalise(vectors), Problem(list(map(str, lemmas)), labels), [f"F{frame}" for frame in frames]
 
 
-@pytest.mark.parametrize("offset", [0, 5])
-def test_new_units_and_new_frames_are_found_on_any_scale_of_cosines(offset):
-    vectors, problem, gold = world(offset)
+@pytest.mark.parametrize(("offset", "ordered"), [(0, False), (5, True)])
+def test_new_units_and_new_frames_are_found_on_any_scale_of_cosines_and_in_any_order(offset, ordered):
+    vectors, problem, gold = world(offset, ordered)
     method = GuidedMethod(vectors, problem)
     labels = method.cluster(method.calibrate(DEFAULTS["guided"], 0), 0)
     scores = score_clusters(gold[:400], problem.names(labels[:400]), problem.known)

@@ -64,7 +64,7 @@ def test_one_seed_gives_the_same_files_under_any_hash_seed(tmp_path):
 @pytest.mark.parametrize("copies", [0, 1, 500])
 def test_no_target_one_target_and_many_copies_without_seeds(embedder, tmp_path, method, copies):
     inputs = [Sentence(text="Hmm.", annotations=()), *[sentence("lent")] * copies]
-    found = framellm.induce(inputs, labelled=[], method=method, encoder=embedder)
+    found = framellm.induce(inputs, labelled=[], lexicon=framellm.Lexicon(()), method=method, encoder=embedder)
     assert (frames(found), found.sentences[0]) == (["Lend"] * copies, inputs[0])
     found.save(tmp_path)
     assert ("has no targets" in (tmp_path / "report.html").read_text("utf-8")) == (copies == 0)

@@ -65,6 +65,10 @@ def test_merge_rename_save_load_and_assign(found, lexicon, tmp_path):
     grown = loaded.grow(lexicon)
     assert [unit.name for unit in grown.frame("Making_cloth").units] == ["knit.v", "purl.v", "weave.v"]
     assert grown.frame("Singing").units[:-1] == lexicon.frame("Singing").units and len(grown) == len(lexicon) + 1
+    assert loaded.grow(grown) == grown and found.merge(1, 3).accept(1).finding(3).status == "accepted"
+    with pytest.raises(FramellmError, match="--keep targets"):
+        gold = Sentence(text="hum", annotations=(Annotation(((0, 3),), "hum.v", "Singing"),))
+        list(loaded.assign([gold], vectors=vectors[:1]))
     assert found.rename(3, "singing").finding(3).kind == "new unit"
 
     (tmp_path / "sentences.jsonl").write_text('{"text": "Gone"}')
@@ -76,7 +80,8 @@ def test_merge_rename_save_load_and_assign(found, lexicon, tmp_path):
 def test_an_untouched_sheet_changes_nothing_and_another_runs_is_refused(found, tmp_path, name):
     reviewed = found.accept(4).define(4, "-ish, loud", ["Sleeper"])
     reviewed.write_review(tmp_path / name)
-    assert found.read_review(tmp_path / name) == reviewed
+    later = reviewed.reject(4).accept(1).rename(1, "Knitting").define(3, "Cloth is made.")
+    assert (reviewed.read_review(tmp_path / name), later.read_review(tmp_path / name)) == (reviewed, later)
     sentences, vectors = corpus(["knit", "weave"])
     with pytest.raises(FramellmError, match="row 2: it is not of this run"):
         framellm.induce(sentences, vectors=vectors).read_review(tmp_path / name)
@@ -192,3 +197,11 @@ def test_files_of_two_runs_are_not_mixed(found, tmp_path):
         (tmp_path / "frames.json").write_text(json.dumps(stored | change))
         with pytest.raises(FramellmError, match=fault):
             framellm.load_discovery(tmp_path)
+
+
+def test_a_folder_keeps_its_bad_rows_and_is_not_mixed_with_our_output(found, lexicon, parser, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "Bo lent Ida a pen ."}\n{"text": ')
+    found.save(tmp_path / "found")
+    framellm.write_lexicon(tmp_path / "grown", lexicon)
+    good, bad = framellm.induce(tmp_path, keep="text", encoder=ParserEncoder(parser), skip=tmp_path / "found").sentences
+    assert "Lending" in frames_of([good]) and "line 2" in bad.error
