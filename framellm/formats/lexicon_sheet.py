@@ -44,6 +44,8 @@ def read_lexicon_sheet(path: Path) -> Lexicon:
         try:
             if entry is None:
                 raise FramellmError("it has no frame. Fill that in.")
+            if not re.search(r"\w", entry.name):
+                raise FramellmError(f"{entry.name!r} is no name for a frame. Remove the row.")
             _add(row, entry)
         except FramellmError as error:
             faults.append(f"{row.where}: {error}")
