@@ -35,7 +35,6 @@ def review(
         refuse_existing(output, overwrite)
     found = before = framellm.load_discovery(folder)
     found = found.read_review(sheet) if sheet else found
-    found = found.accept(*_ids(*accept or ())).reject(*_ids(*reject or ()))
     for ids in merge or ():
         if len(_ids(ids)) < 2:
             raise FramellmError(f"--merge {ids} names one finding. Write it like --merge 4,7.")
@@ -44,6 +43,7 @@ def review(
         if not (match := re.fullmatch(r"\s*(\d+)\s*=(.*\S.*)", assignment)):
             raise FramellmError(f"Cannot read --rename {assignment}. Write it like --rename 4=Dividend_payment.")
         found = found.rename(int(match[1]), match[2])
+    found = found.accept(*_ids(*accept or ())).reject(*_ids(*reject or ()))
     if llm:
         prepare_for_models()
         found = found.draft(llm)
@@ -76,7 +76,7 @@ def grow(
 
 def assign(
     folder: Found,
-    source: Annotated[str, Argument(metavar="INPUT", help="Whatever `induce` reads.")],
+    source: Annotated[str, Argument(metavar="INPUT", help="Text or sentences: whatever `parse` reads.")],
     output: options.SentenceFile = None,
     text_column: options.TextColumn = None,
     split: options.Split = True,

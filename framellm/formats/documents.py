@@ -173,6 +173,7 @@ def _numbered(document: Sentence, pieces: Iterable[tuple[int, str]]) -> Iterator
 
 def _files(folder: Path, skip: Path | None) -> list[Path]:
     """Hidden files, and the lock files of office programs, are passed over in silence."""
+    skip = skip if skip and skip.resolve().is_relative_to(folder.resolve()) else None
     everything = (path for path in sorted(folder.rglob("*")) if path.is_file())
     visible = [p for p in everything if not any(part.startswith((".", "~$")) for part in p.relative_to(folder).parts)]
     files = [

@@ -10,6 +10,7 @@ from framellm.formats.lexicon_sheet import unit_of
 from framellm.formats.sheets import SHEETS, SheetRow, read_sheet, write_csv_rows, write_xlsx_rows
 from framellm.induction.findings import Finding, Status, Typical
 from framellm.lexicon import Frame, FrameElement, LexicalUnit, Lexicon, fold
+from framellm.progress import log
 from framellm.storage import atomic, digest
 
 MACHINE_MADE = "(Machine-made draft.)"
@@ -44,6 +45,7 @@ def write_review(path: Path, findings: Iterable[Finding], run: str) -> None:
 def read_review(path: Path, findings: Mapping[int, Finding], run: str) -> list[Finding]:
     """The findings that the sheet has rows for, with the cells that were edited since it was written."""
     edited: dict[int, Finding] = {}
+    kept = []
     for row in read_sheet(path, dict.fromkeys(("id", *_EDITED, *_SHOWN), ())):
         number = row.cells["id"]
         try:
@@ -55,6 +57,10 @@ def read_review(path: Path, findings: Mapping[int, Finding], run: str) -> list[F
                 raise FramellmError(f"finding {number} has another row above. Keep one.")
         except FramellmError as error:
             raise FramellmError(f"{row.where}: {error}") from None
+        if not row.cells.get("decision", "?") and new.status != "open":
+            kept.append(number)
+    if kept:
+        log.warning("An empty decision changes nothing, as for finding %s. To take one back, write open.", kept[0])
     return list(edited.values())
 
 
@@ -92,20 +98,31 @@ def grow(lexicon: Lexicon, findings: Sequence[Finding], known: Collection[str]) 
     """With the accepted findings. Those of one name make one frame, and what the lexicon says is never changed."""
     frames = {frame.name: frame for frame in lexicon}
     accepted = [finding for finding in findings if finding.status == "accepted"]
-    # These were added before, so their name is no clash.
-    grown = {f.frame for f in accepted if (old := lexicon.get(f.frame)) and {u.name for u in old.units} & {*f.units}}
+    # A person's definition comes first, and then no draft is wanted.
+    accepted.sort(key=lambda finding: bool(finding.drafted_by))
+    written = {finding.frame for finding in accepted if finding.definition and not finding.drafted_by}
+    grown = {finding.frame for finding in accepted if _added_before(finding, lexicon)}
     for finding in accepted:
         old = lexicon.get(finding.frame)
         if old and finding.frame not in known and finding.frame not in grown:
             raise FramellmError(f"Finding {finding.id} is a new frame, and the lexicon has {old.name}. Rename it.")
         frame = frames.get(old.name if old else finding.frame) or Frame(finding.frame, "")
-        if not old:
-            draft = f"{finding.definition} {MACHINE_MADE}" if finding.drafted_by else finding.definition
+        if not old and not (finding.drafted_by and finding.frame in written):
             roles = {element.name: element for element in frame.elements}
             roles |= {name: FrameElement(name, "Core", "") for name in finding.roles if name not in roles}
-            frame = replace(frame, definition=frame.definition or draft, elements=tuple(roles.values()))
+            frame = replace(frame, definition=frame.definition or _definition(finding), elements=tuple(roles.values()))
         frames[frame.name] = replace(frame, units=(*frame.units, *_new_units(finding, frame)))
     return Lexicon(tuple(frames[name] for name in sorted(frames)), lexicon.relations)
+
+
+def _definition(finding: Finding) -> str:
+    return f"{finding.definition} {MACHINE_MADE}" if finding.drafted_by else finding.definition
+
+
+def _added_before(finding: Finding, lexicon: Lexicon) -> bool:
+    """Then its name in the lexicon is no clash."""
+    old = lexicon.get(finding.frame)
+    return old is not None and old.definition == _definition(finding) and not any(_new_units(finding, old))
 
 
 def _new_units(finding: Finding, frame: Frame) -> Iterator[LexicalUnit]:

@@ -36,7 +36,7 @@ def evaluate_clusters(
             seed = mixed and theirs and Target(sentence, theirs).label
             if ours.frame and not ours.frame.endswith(_PROTO_FRAME) and not seed:
                 frames.append(ours.frame)
-                labels.append(theirs and ((theirs.frame,) if theirs.new and theirs.frame else theirs.frame))
+                labels.append(theirs and ((theirs.frame or len(labels),) if theirs.new else theirs.frame))
     if frames and not any(labels):
         raise FramellmError("No predicted target has a frame and the span of a gold one. Check the two files.")
     if labelled is None and not any(isinstance(label, str) for label in labels):

@@ -131,8 +131,9 @@ class Discovery(Record):
         from framellm.induction.drafting import draft
 
         model = model if isinstance(model, Model) else Model(model)
-        wanted = (f for f in self.findings if f.kind == "new frame" and f.status != "rejected")
-        blank = list(islice((f for f in wanted if not f.definition and not f.roles), count))
+        wanted = [f for f in self.findings if f.kind == "new frame" and f.status != "rejected"]
+        defined, first = {f.frame for f in wanted if f.definition or f.roles}, {f.frame: f for f in reversed(wanted)}
+        blank = [f for f in wanted if f.frame not in defined and first[f.frame] is f][:count]
         return self._with(draft(blank, model.llm, model.prompts))
 
     def write_review(self, path: PathLike, *, overwrite: bool = False) -> None:

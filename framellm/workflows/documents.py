@@ -47,6 +47,7 @@ def read_source(
 
     `skip` is a file or folder inside the source that is no input.
     """
+    reader = DocumentReader(**options)
     with ExitStack() as stack:
         if not isinstance(source, str | os.PathLike):
             sentences: Iterable[Sentence] = (
@@ -55,10 +56,10 @@ def read_source(
         elif conllu or source in PARTS or _is_release(Path(source)):
             sentences = corpus(source, lexicon=lexicon, conllu=conllu)
         else:
-            sentences = _read(DocumentReader(**options), source, skip, stack)
+            sentences = _read(reader, source, skip, stack)
         for sentence in sentences:
-            if keep == "text" and any(annotation.source for annotation in sentence.annotations or ()):
-                # A parser's tags would otherwise pass for a tagged corpus's.
+            if keep == "text" and sentence.annotations is not None and reader.language == "en":
+                # The parser finds its targets better than its own tags would.
                 sentence = replace(sentence, tokens=None)
             yield sentence.keep(keep) if keep and not unreadable(sentence) else sentence
 

@@ -42,3 +42,10 @@ def test_grounded_replies_are_valid_spans(model):
     assert not [a for _, a in labelled if a.error]
     assert sum(bool(a.roles) for _, a in labelled) >= 0.9 * len(labelled)
     assert all(r.text == text[slice(*r.spans[0])] and not r.error for text, a in labelled for r in a.roles)
+
+
+def test_the_built_in_adapter_knows_its_frames_and_labels_roles():
+    model = framellm.load("builtin:llm")
+    assert "Perpetrator" in model.ask("Define the Theft frame.")
+    (giving,) = model.parse("Mara gave Jon a tent.", frame="Giving", target="gave").annotations
+    assert {role.name: role.text for role in giving.roles}.items() >= {"Donor": "Mara", "Theme": "a tent"}.items()

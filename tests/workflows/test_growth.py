@@ -129,6 +129,8 @@ def test_drafts_are_validated_and_marked_until_a_person_rewrites_them(found, lex
     drafted = found.draft(llama).accept(1)
     assert [f.drafted_by for f in drafted.findings] == [str(llama), None, None, None, None]
     assert drafted.grow(lexicon).frame("Knit_purl").definition == "A Maker makes Cloth. (Machine-made draft.)"
+    both = drafted.merge(1, 3).define(3, "Mine.", ["Weaver"]).grow(lexicon).frame("Knit_purl")
+    assert (both.definition, [role.name for role in both.elements]) == ("Mine.", ["Weaver"])
     assert drafted.define(1, "Mine.").grow(lexicon).frame("Knit_purl").definition == "Mine."
 
 
