@@ -16,8 +16,21 @@ pytestmark = pytest.mark.ray
 
 
 @pytest.fixture(scope="module")
-def cluster():
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("shared-cache")
+
+
+@pytest.fixture
+def parser(parser_folder, cache, monkeypatch):
+    """On the default runtime. torch's last bits depend on its number of threads, and a worker has one."""
+    monkeypatch.setenv("FRAMELLM_CACHE", str(cache))
+    return framellm.load(parser_folder, runtime="int8")
+
+
+@pytest.fixture(scope="module")
+def cluster(cache):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FRAMELLM_CACHE", str(cache))
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         # Despite its name, this is what keeps Ray to 127.0.0.1, on any system.
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
@@ -43,12 +56,13 @@ def watching(tell):
         watcher.reset(token)
 
 
-def test_two_nodes_induce_what_one_process_does(cluster, parser, tmp_path, monkeypatch):
+def test_two_nodes_induce_what_one_process_does(cluster, parser, cache, tmp_path, monkeypatch):
     monkeypatch.setattr(embedding, "_SHARD", 20)
     monkeypatch.setattr("framellm.induction.problem._SHARD_ROWS", 20)
 
     def files(name, ray):
-        monkeypatch.setenv("FRAMELLM_CACHE", str(tmp_path / f"cache-{name}"))
+        for vectors in cache.glob("vectors-*"):
+            vectors.unlink()
         texts, encoder = [story.text for story in stories(150, 3)], embedding.ParserEncoder(parser)
         framellm.induce(texts, labelled=stories(100), encoder=encoder, ray=ray).save(tmp_path / name)
         return {path.name: path.read_bytes() for path in (tmp_path / name).iterdir()}
