@@ -72,6 +72,8 @@ def questions(
     coverage: int = 0,
     sentences: int = 0,
     other_sentences: int = 0,
+    repeats: int = 1,
+    exemplars: int = 0,
     invented: int = 0,
     seed: int = 0,
     lexicon: Lexicon | PathLike | None = None,
@@ -81,10 +83,11 @@ def questions(
 
     With `coverage`, the training rows are that many rounds over every fact, in place of the paper's sample.
     `sentences` adds up to that many annotated instances of `frames`, and `other_sentences` of the other frames.
+    The former come `repeats` times. `exemplars` adds up to that many of the example sentences of `frames`.
     `invented` adds that many made-up sentences, which need no annotation.
     """
     wordings, asked = load_wordings(templates), choose_tasks(tasks)
-    if min(coverage, sentences, other_sentences, invented) < 0:
+    if min(coverage, sentences, other_sentences, repeats, exemplars, invented) < 0:
         raise FramellmError("A number of rounds or sentences is negative. Give 0 for none.")
     source, lexicon = lexicon, load_lexicon(lexicon)
     seen, hidden = choose_frames(lexicon, frames, unseen)
@@ -105,7 +108,7 @@ def questions(
         named = re.compile(rf"\b{re.escape(frame.name)} {re.escape(wordings.words.frame)}\b")
         if teller := next((row.frame for row in splits["train"] if named.search(row.answer)), None):
             log.warning("The definitions of %s speak of %s, so that frame is not wholly unseen.", teller, frame.name)
-    if sentences or other_sentences or invented:
+    if sentences or other_sentences or exemplars or invented:
         from framellm.parsing.prompts import Prompts
         from framellm.qa.sentences import SentenceRows
 
@@ -116,12 +119,15 @@ def questions(
         inventor = Inventor(lexicon, [frame.name for frame in hidden], templates)
         for split, size in (("train", invented), ("validation", min(invented // 10, _VALIDATION_SENTENCES))):
             splits[split] += maker.invented(islice(inventor.invent(seen, f"{seed}/invented/{split}"), size), split)
-    if sentences or other_sentences:
+    if sentences or other_sentences or exemplars:
         if isinstance(source, Lexicon):
             raise FramellmError("A loaded lexicon holds no sentences. Give the path that it came from.")
-        if not (taught := maker.sample(corpus("train", lexicon=source), sentences, other_sentences, "train", seed)):
+        taught = maker.sample(corpus("train", lexicon=source), sentences, other_sentences, "train", seed, repeats)
+        if exemplars:
+            taught += maker.exemplars(corpus("exemplars", lexicon=source), exemplars, seed)
+        if not taught:
             raise FramellmError("No training sentence has these frames. Add frames, or use --other-sentences.")
-        own, others = (min(count, _VALIDATION_SENTENCES) for count in (sentences, other_sentences))
+        own, others = (min(count, _VALIDATION_SENTENCES) for count in (sentences + exemplars, other_sentences))
         splits["train"] += taught
         splits["validation"] += maker.sample(corpus("dev", lexicon=source), own, others, "validation", seed)
     if not splits["train"]:

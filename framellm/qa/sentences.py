@@ -1,8 +1,9 @@
 """Rows from annotated sentences, in the very prompts that parsing uses."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 
 from framellm.annotation import Annotation, Sentence, covered
 from framellm.errors import FramellmError
@@ -13,6 +14,7 @@ from framellm.parsing.reply import Claim, write_choice, write_reply
 from framellm.qa.tasks import FRAME_CHOICE, INVENTED, ROLE_LABELLING, Row, chat
 
 _CHOICE_SHARE = 0.1
+_Instance = tuple[str, Annotation, Frame]
 
 
 class SentenceRows:
@@ -28,17 +30,16 @@ class SentenceRows:
             for unit in frame.units if frame.name not in hidden else ():
                 self._evoked[unit.name][frame.name] = frame
 
-    def sample(self, sentences: Iterable[Sentence], own: int, others: int, split: str, seed: int) -> list[Row]:
-        """Roles for up to `own` instances of the seen frames and `others` of the rest, and a tenth as many choices."""
+    def sample(
+        self, sentences: Iterable[Sentence], own: int, others: int, split: str, seed: int, repeats: int = 1
+    ) -> list[Row]:
+        """Roles for up to `own` instances of the seen frames and `others` of the rest, and a tenth as many choices.
+
+        The rows of the seen frames come `repeats` times.
+        """
         rng, rows = random.Random(f"{seed}/sentences/{split}"), list[Row]()
-        instances = [
-            (sentence.text, annotation, frame)
-            for sentence in sentences
-            for annotation in sentence.annotations or ()
-            if annotation.target and annotation.roles is not None and not too_long(sentence.text)
-            if (frame := self._lexicon.get(annotation.frame or "")) and frame.name not in self._hidden
-        ]
-        for seen, count in ((True, own), (False, others)):
+        instances = list(self._instances(sentences))
+        for seen, count, times in ((True, own, repeats), (False, others, 1)):
             pool = [instance for instance in instances if (instance[2].name in self._seen) == seen]
             rng.shuffle(pool)
             for task, make, limit in (
@@ -46,9 +47,22 @@ class SentenceRows:
                 (FRAME_CHOICE, self._choice, int(min(count, len(pool)) * _CHOICE_SHARE)),
             ):
                 made = ((frame, *parts) for text, given, frame in pool for parts in make(text, given, frame))
-                for _, (frame, question, answer, gold) in zip(range(limit), made, strict=False):
+                for frame, question, answer, gold in list(islice(made, limit)) * times:
                     rows.append(_row(task, frame, f"{split}{len(rows) + 1}", question, answer, gold))
         return rows
+
+    def exemplars(self, sentences: Iterable[Sentence], count: int, seed: int) -> list[Row]:
+        """Roles alone. The seen frames take turns, since a few of them have most of the exemplars."""
+        pool, turns = [each for each in self._instances(sentences) if each[2].name in self._seen], Counter[str]()
+        random.Random(f"{seed}/exemplars").shuffle(pool)
+
+        def turn(instance: _Instance) -> int:
+            turns[instance[2].name] += 1
+            return turns[instance[2].name]
+
+        made = ((each[2], parts) for each in sorted(pool, key=turn) for parts in self._roles(*each))
+        numbered = enumerate(islice(made, count), 1)
+        return [_row(ROLE_LABELLING, frame, f"exemplar{number}", *parts) for number, (frame, parts) in numbered]
 
     def invented(self, sentences: Iterable[Sentence], split: str) -> Iterator[Row]:
         """Roles alone, since nothing in a made-up sentence shows which sense its word has."""
@@ -57,6 +71,15 @@ class SentenceRows:
                 frame = self._lexicon.frame(given.frame or "")
                 for parts in self._roles(sentence.text, given, frame):
                     yield _row(INVENTED, frame, f"{split}{number}", *parts)
+
+    def _instances(self, sentences: Iterable[Sentence]) -> Iterator[_Instance]:
+        return (
+            (sentence.text, annotation, frame)
+            for sentence in sentences
+            for annotation in sentence.annotations or ()
+            if annotation.target and annotation.roles is not None and not too_long(sentence.text)
+            if (frame := self._lexicon.get(annotation.frame or "")) and frame.name not in self._hidden
+        )
 
     def _roles(self, text: str, given: Annotation, frame: Frame) -> Iterator[tuple[str, str, tuple[str, ...]]]:
         """Only what the grammar can say: one run of words a role, in the order of the prompt's list."""

@@ -32,6 +32,8 @@ class Recipe:
     coverage: NonNegativeInt = 0
     sentences: NonNegativeInt = 0
     other_sentences: NonNegativeInt = 0
+    repeats: PositiveInt = 1
+    exemplars: NonNegativeInt = 0
     invented: NonNegativeInt = 0
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     lexicon: str | None = None

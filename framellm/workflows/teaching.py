@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from framellm.llm.base import Base
     from framellm.llm.training import Run
 
-_SHAPING = ("frames", "unseen", "tasks", "coverage", "sentences", "other_sentences", "invented", "lexicon", "templates")
+_SHAPING = [name for name in signature(questions).parameters if name != "seed"]
 
 
 def train_llm(

@@ -87,6 +87,14 @@ def test_sentence_rows_are_what_inference_asks_and_reads(lexicon):
     assert "Sailing" not in repr(SentenceRows(lexicon, ["Lending"], ["Sailing"], Prompts()).sample(gold, 9, 9, "", 0))
 
 
+def test_frames_take_turns_at_exemplars_and_only_the_seen_are_repeated(lexicon):
+    maker, gold = SentenceRows(lexicon, ["Lending", "Sailing"], [], Prompts()), stories(200)
+    assert Counter(row.frame for row in maker.exemplars(gold, 10, 0)) == {"Lending": 5, "Sailing": 5}
+    rows = maker.sample(gold, 4, 5, "train", 0, repeats=3)
+    assert Counter(row.frame in ("Lending", "Sailing") for row in rows) == {True: 12, False: 5}
+    assert len({row.id for row in rows}) == 17
+
+
 def test_sentences_come_from_the_training_split_alone(tmp_path, lexicon, embedder):
     dataset = questions("all", sentences=50)
     taught = [row.question.replace("**", "") for row in dataset.splits["train"] if row.kind == "sentence"]
