@@ -1,7 +1,7 @@
 """The open-world benchmark: python eval/open_world.py
 
 FrameNet's test set has almost no unknown frames, so each of five folds hides a fifth of the frames and, apart from
-those, a fifth of the units. What is hidden loses its lexicon entry and its training instances.
+those, a fifth of the units. What is hidden loses its lexicon entry, its training instances and its exemplars.
 """
 
 import hashlib
@@ -12,6 +12,7 @@ from typing import Any
 import framellm
 from framellm import Lexicon, Sentence
 from framellm.induction.methods import cluster
+from framellm.induction.seeds import exemplar_seeds
 from framellm.induction.settings import DEFAULTS, ENCODER
 from framellm.induction.targets import Target, targets_of
 from framellm.metrics.clusters import score_clusters
@@ -36,16 +37,22 @@ def induced(**options: Any) -> list[Hashable]:
 
 
 def closed_world() -> Table:
-    """As in the clustering paper, a frame that training lacks is right only in a new cluster."""
+    """By the clustering paper's rule, a frame that no training verb has is right only in a new cluster."""
     test, rows = Experiment(verbs("test"), verbs("train"), "unit"), list[list[Cell]]()
+    classified = targets_of(framellm.load().parse(alone(test.scored), keep="targets"))
     for name, predicted in (
         ("No model: the unit's most frequent frame", test.most_frequent_frame()),
+        ("The built-in parser, which cannot find new frames", [target.annotation.frame for target in classified]),
         ("The default method, with BERT", induced(encoder=ENCODER)),
         ("The default method, with the built-in parser", induced()),
     ):
-        scores = score_clusters(frames_of(test.scored), predicted, set(frames_of(test.train)))
-        rows.append([name, spread([scores.bcubed_f]), spread([scores.accuracy])])
-    return Table("Test verbs by gold unit, with nothing hidden", ["", "B³ F", "Accuracy"], rows)
+        scores, by_paper = (
+            score_clusters(frames_of(test.scored), predicted, known)
+            for known in ({frame.name for frame in framellm.load_lexicon()}, set(frames_of(test.train)))
+        )
+        rows.append([name, *(spread([value]) for value in (scores.bcubed_f, scores.accuracy, by_paper.accuracy))])
+    columns = ["", "B³ F", "Accuracy", "Accuracy, if only training's frames count as known"]
+    return Table("Test verbs by gold unit, with nothing hidden", columns, rows)
 
 
 def run_fold(fold: int) -> Iterator[tuple[str, list[float | None]]]:
@@ -66,12 +73,15 @@ def run_fold(fold: int) -> Iterator[tuple[str, list[float | None]]]:
             if frame.name in known
         )
     )
+    exemplars = alone(list(filter(visible, exemplar_seeds({"v"}, None))))
     systems: dict[str, Sequence[Hashable]] = {
         "No model: the unit's most frequent frame, and a new cluster for an unlisted unit": test.most_frequent_frame(
             listed
         ),
         "The paper's induction settings": problem.names(labels[: len(test.scored)]),
-        "The default method, with BERT": induced(labelled=alone(test.train), lexicon=lexicon, encoder=ENCODER),
+        "The default method, with BERT": induced(
+            labelled=alone(test.train), exemplars=exemplars, lexicon=lexicon, encoder=ENCODER
+        ),
     }
     for name, predicted in systems.items():
         scores = score_clusters(frames_of(test.scored), predicted, known)

@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from framellm.workflows.evaluation import evaluate_qa
     from framellm.workflows.inducing import induce
     from framellm.workflows.injection import inject
-    from framellm.workflows.models import load, merge
+    from framellm.workflows.models import load
     from framellm.workflows.outputs import write_sentences
     from framellm.workflows.parse_evaluation import evaluate_srl
     from framellm.workflows.parser_training import train_parser
-    from framellm.workflows.teaching import train_llm
+    from framellm.workflows.teaching import merge, train_llm
 else:
     _HOMES = {
         "annotation": ("Annotation", "Role", "Sentence"),
@@ -43,11 +43,11 @@ else:
         "workflows.evaluation": ("evaluate_qa",),
         "workflows.inducing": ("induce",),
         "workflows.injection": ("inject",),
-        "workflows.models": ("load", "merge"),
+        "workflows.models": ("load",),
         "workflows.outputs": ("write_sentences",),
         "workflows.parse_evaluation": ("evaluate_srl",),
         "workflows.parser_training": ("train_parser",),
-        "workflows.teaching": ("train_llm",),
+        "workflows.teaching": ("merge", "train_llm"),
     }
 
     def __getattr__(name: str) -> object:

@@ -20,6 +20,7 @@ PATTERNS = [
     ("Singing", "sing.v", "Singer=P , Singer=who *sang , left ."),
 ]
 TAGS = {"lent": "vvd", "pen": "NN", "a": "DT", "Bo": "NP", "Ida": "NP", ".": "SENT"}
+TAGS |= {"borrow": "VB", "the": "DT"} | dict.fromkeys(["oar", "dog", "cook", "boat"], "NN")
 
 
 def story(chance):

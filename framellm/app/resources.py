@@ -11,8 +11,7 @@ from framellm.annotation import Sentence
 from framellm.app.jobs import Job
 from framellm.app.settings import AppSettings
 from framellm.encoder.targets import TargetEncoder
-from framellm.errors import FramellmError
-from framellm.framenet.loading import examples
+from framellm.framenet.examples import frame_examples
 from framellm.lexicon import Lexicon
 from framellm.workflows.embedding import Encoder, ParserEncoder, load_encoder, vectors_of
 from framellm.workflows.inducing import default_seeds
@@ -28,8 +27,7 @@ class Resources:
     def __init__(self, settings: AppSettings) -> None:
         self.recipe = load_recipe(settings.recipe, {"lexicon": settings.lexicon})
         self.settings = replace(settings, lexicon=Path(self.recipe.lexicon) if self.recipe.lexicon else None)
-        if not Model(settings.parser).is_parser:
-            raise FramellmError(f"{settings.parser} is no parser. Offer a language model with --llm.")
+        Model(settings.parser).check_parser("Offer a language model with --llm.")
         self.jobs: dict[Hashable, Job[Any]] = {}
         # transformers changes torch's global state while it loads a model.
         self._loading = threading.Lock()
@@ -49,7 +47,7 @@ class Resources:
         return self._once("lexicon", "Loading the lexicon", lambda: framellm.load_lexicon(self.settings.lexicon))
 
     def examples(self) -> Job[dict[str, list[Sentence]]]:
-        return self._once("examples", "Choosing example sentences", lambda: examples(self.settings.lexicon))
+        return self._once("examples", "Choosing example sentences", lambda: frame_examples(self.settings.lexicon))
 
     def encoder(self) -> Job[Encoder]:
         name, parser = self.settings.encoder, self.parser()
@@ -66,7 +64,7 @@ class Resources:
         encoder = self.encoder()
 
         def embed() -> None:
-            vectors_of(default_seeds({None}, self.settings.lexicon, encoder.result()), encoder.result())(1.0)
+            vectors_of(default_seeds({None}, self.settings.lexicon, encoder.result()).all, encoder.result())(1.0)
 
         return self._once("seeds", "Embedding the annotated sentences, once", embed, after=[encoder])
 
@@ -74,7 +72,7 @@ class Resources:
         """A path is a visitor's adapter. Of those, only the last one stays in memory."""
 
         def load() -> Model:
-            model = Model(name, lexicon=self.settings.lexicon)
+            model = Model(name, lexicon=self.settings.lexicon, templates=self.recipe.templates)
             _ = model.llm
             return model
 

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from framellm.progress import log
@@ -61,6 +61,11 @@ def print_tables(tables: Iterable["Table"]) -> None:
             )
         out.print(grid)
     out.print("± is half the width of a 95% bootstrap interval.", style="dim")
+
+
+def printer(json: bool) -> Callable[[Iterable["Sentence"]], None]:
+    """Colours for a terminal, and JSON lines for a pipe."""
+    return print_sentences if sys.stdout.isatty() and not json else print_lines
 
 
 def print_lines(sentences: Iterable["Sentence"]) -> None:

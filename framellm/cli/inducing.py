@@ -25,6 +25,7 @@ def induce(
     source: Annotated[str, Argument(metavar="INPUT", help="Text or sentences: whatever `parse` or `corpus` reads.")],
     output: options.Folder,
     labelled: options.Labelled = None,
+    exemplars: Annotated[str | None, Option(help="More seeds: sentences that were picked to show a unit.")] = None,
     no_seeds: Annotated[bool, Option("--no-seeds", help="Do not take seeds from the lexicon's sentences.")] = False,
     no_lexicon: Annotated[bool, Option("--no-lexicon", help="Know only the frames of the seeds.")] = False,
     method: Annotated[Method, Option(help="guided calibrates itself, and paper is the published one.")] = METHOD,
@@ -45,6 +46,7 @@ def induce(
     split: options.Split = True,
     encoding: options.Encoding = None,
     llm: options.Drafter = None,
+    templates: options.Templates = None,
     runs: Annotated[int, Option(min=1, help="How many random seeds the stability is measured on.")] = RUNS,
     ray: options.Ray = None,
     keep: options.Keep = None,
@@ -55,8 +57,8 @@ def induce(
     json: options.Json = False,
 ) -> None:
     """Find the frames and the words that the lexicon lacks."""
-    if no_seeds and labelled:
-        raise FramellmError("--labelled gives seeds, and --no-seeds asks for none. Leave one out.")
+    if no_seeds and (labelled or exemplars):
+        raise FramellmError("--labelled and --exemplars give seeds, and --no-seeds asks for none. Leave one out.")
     if no_lexicon and lexicon:
         raise FramellmError("--lexicon gives a lexicon, and --no-lexicon asks for none. Leave one out.")
     if output.resolve() == Path(source).resolve():
@@ -68,6 +70,7 @@ def induce(
     found = framellm.induce(
         source,
         labelled=() if no_seeds else labelled,
+        exemplars=exemplars,
         method=method,
         novelty=novelty,
         alpha=alpha,
@@ -96,7 +99,7 @@ def induce(
     found.save(output, overwrite=overwrite)
     if llm:
         # Saved first, so that a model that fails costs only the drafts. `review --llm` tries again.
-        (found := found.draft(llm)).save(output, overwrite=True)
+        (found := found.draft(llm, templates=templates)).save(output, overwrite=True)
     if json:
         display.print_json([found.findings])
     else:

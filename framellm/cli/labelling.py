@@ -1,6 +1,5 @@
 """The `parse` and `train parser` commands."""
 
-import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -51,7 +50,7 @@ def parse(
     summary = framellm.parse_documents(
         Model(model, base, lexicon, templates, runtime, parser),
         Sentence(text=text or "") if source is None else source,
-        output or (display.print_sentences if sys.stdout.isatty() and not json else display.print_lines),
+        output or display.printer(json),
         overwrite=overwrite,
         ray=ray,
         text_column=text_column,

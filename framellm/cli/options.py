@@ -8,6 +8,7 @@ from typer import Option
 from framellm.annotation import Level
 from framellm.errors import FramellmError
 from framellm.parsing import options as parsing
+from framellm.workflows.defaults import RECIPES
 
 LexiconPath = Annotated[
     Path | None, Option("--lexicon", help="In place of FrameNet: Berkeley XML, JSON, or a spreadsheet.")
@@ -33,9 +34,8 @@ Vectors = Annotated[Path | None, Option("--vectors", help="Your own vectors: a .
 Ray = Annotated[str | None, Option("--ray", metavar="ADDRESS", help="Do the work on this Ray cluster.")]
 Drafter = Annotated[str | None, Option("--llm", help="A language model that drafts definitions of new frames.")]
 
-RecipeName = Annotated[
-    str, Option("--recipe", help="quick, paper-small, coverage, sentences, invented, paper-3b, paper-8b, or a file.")
-]
+_RECIPES = ", ".join(path.stem for path in sorted(RECIPES.glob("*.toml")))
+RecipeName = Annotated[str, Option("--recipe", help=f"{_RECIPES}, or a file.")]
 BaseModel = Annotated[
     str | None, Option("--model", help="The model to tune: a Hugging Face id, a folder, or an adapter to go on from.")
 ]

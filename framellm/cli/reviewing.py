@@ -27,6 +27,7 @@ def review(
     rename: Annotated[list[str] | None, Option(metavar="ID=FRAME", help="To a new name, or a known frame's.")] = None,
     merge: Annotated[list[str] | None, Option(metavar="IDS", help="The others take the first one's frame.")] = None,
     llm: options.Drafter = None,
+    templates: options.Templates = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
@@ -46,7 +47,7 @@ def review(
     found = found.accept(*_ids(*accept or ())).reject(*_ids(*reject or ()))
     if llm:
         prepare_for_models()
-        found = found.draft(llm)
+        found = found.draft(llm, templates=templates)
     if found != before:
         found.save(folder, overwrite=True)
     if output:
@@ -85,6 +86,7 @@ def assign(
     vectors: options.Vectors = None,
     ray: options.Ray = None,
     overwrite: options.Overwrite = False,
+    json: options.Json = False,
 ) -> None:
     """Give new text the known and the induced frames, with no clustering."""
     prepare_for_models()
@@ -95,7 +97,7 @@ def assign(
         framellm.write_sentences(output, counted, overwrite=overwrite)
         log.info("Wrote %s frames in %s sentences to %s.", f"{summary.frames:,}", f"{summary.sentences:,}", output)
     else:
-        display.print_lines(counted)
+        display.printer(json)(counted)
     display.warn_of_errors(summary)
 
 

@@ -1,9 +1,7 @@
 """The lexicon and the corpora, from the cache."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -25,7 +23,6 @@ from framellm.lexicon import Lexicon
 from framellm.storage import PathLike, refuse_existing
 
 PARTS = ("train", "dev", "test", "exemplars", "fulltext")
-_EXAMPLES = 6
 
 Sentences = PathLike | Iterable[Sentence]
 """Whatever `corpus` takes, or the sentences themselves."""
@@ -35,7 +32,7 @@ def load_lexicon(path: Lexicon | PathLike | None = None) -> Lexicon:
     """FrameNet 1.7, fetched on first need, or a Berkeley-format folder or zip, a JSON file or a spreadsheet."""
     if isinstance(path, Lexicon):
         return path
-    if not (release := _release(path)):
+    if not (release := release_of(path)):
         file = locate(path)
         return read_lexicon_json(file) if file.suffix.lower() == ".json" else read_lexicon_sheet(file)
     (lexicon,) = compiled("lexicon", release.path, release.stamp("frame"), Lexicon, lambda: [release.lexicon()])
@@ -50,18 +47,20 @@ def write_lexicon(path: PathLike, lexicon: Lexicon, *, overwrite: bool = False) 
     if write := {".json": write_lexicon_json, ".zip": write_zip}.get(path.suffix.lower()):
         refuse_existing(path, overwrite)
         write(path, lexicon)
-    elif path.suffix.lower() in (*SHEETS, ".xml", ".jsonl"):
+    elif path.suffix.lower() in (*SHEETS, ".xml", ".jsonl", ".txt", ".html", ".parquet"):
         raise FramellmError(f"Cannot write a lexicon as {path.suffix}. Give a .json file, a .zip or a folder.")
     else:
         write_folder(path, lexicon, overwrite)
 
 
-def corpus(part: PathLike, *, lexicon: PathLike | None = None, conllu: PathLike | None = None) -> Iterator[Sentence]:
+def corpus(
+    part: PathLike, *, lexicon: Lexicon | PathLike | None = None, conllu: PathLike | None = None
+) -> Iterator[Sentence]:
     """One of `PARTS` of the lexicon, or all that a file, folder or zip holds. A SemEval file needs its `conllu`."""
     if conllu:
         return read_semeval(part, conllu)
     if isinstance(part, str) and part in PARTS:
-        if not (release := _release(lexicon)):
+        if not (release := release_of(lexicon)):
             return iter(())
         if part == "fulltext":
             return _full_text(release)
@@ -86,22 +85,7 @@ def corpus(part: PathLike, *, lexicon: PathLike | None = None, conllu: PathLike 
     return read_sentences(path)
 
 
-def examples(lexicon: PathLike | None = None) -> dict[str, list[Sentence]]:
-    """For each frame a few short sentences with one annotation each, and as many different units as may be."""
-    release, found = _release(lexicon), defaultdict(list)
-    if not release:
-        return {}
-
-    def build() -> Iterator[Sentence]:
-        return _shortest(chain(_exemplars(release), corpus("train", lexicon=lexicon)))
-
-    for sentence in compiled("examples", release.path, release.stamp("fulltext", "lu"), Sentence, build):
-        for annotation in sentence.annotations or ():
-            found[annotation.frame or ""].append(sentence)
-    return dict(found)
-
-
-def sentences_of(source: Sentences, lexicon: PathLike | None = None) -> list[Sentence]:
+def sentences_of(source: Sentences, lexicon: Lexicon | PathLike | None = None) -> list[Sentence]:
     sentences = list(corpus(source, lexicon=lexicon) if isinstance(source, str | os.PathLike) else source)
     for sentence in sentences:
         if not isinstance(sentence, Sentence):
@@ -110,24 +94,12 @@ def sentences_of(source: Sentences, lexicon: PathLike | None = None) -> list[Sen
     return sentences
 
 
-def _release(lexicon: PathLike | None) -> Release | None:
+def release_of(lexicon: Lexicon | PathLike | None) -> Release | None:
     """None for a JSON file or a spreadsheet, which hold no sentences."""
+    if isinstance(lexicon, Lexicon):
+        raise FramellmError("A loaded lexicon holds no sentences. Give the path that it came from.")
     path = locate(lexicon)
     return None if path.suffix.lower() in (".json", *SHEETS) else Release(path)
-
-
-def _shortest(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
-    best: dict[str | None, dict[str | None, list[tuple[tuple[int, int], Sentence]]]] = defaultdict(dict)
-    for sentence in sentences:
-        for annotation in sentence.annotations or ():
-            # A sentence that is too short to show two roles is a poor example.
-            rank = -min(2, len(annotation.overt_roles)), len(sentence.text)
-            own = best[annotation.frame].setdefault(annotation.unit, [])
-            own.append((rank, replace(sentence, tokens=None, annotations=(annotation,))))
-            own[:] = sorted(own, key=lambda pair: pair[0])[:_EXAMPLES]
-    for units in best.values():
-        turns = ((turn, *pair) for own in units.values() for turn, pair in enumerate(own))
-        yield from (sentence for *_, sentence in sorted(turns, key=lambda entry: entry[:2])[:_EXAMPLES])
 
 
 def _full_text(release: Release) -> Iterator[Sentence]:

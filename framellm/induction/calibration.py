@@ -16,7 +16,7 @@ from framellm.metrics.clusters import score_clusters
 from framellm.workers import HERE, Workers
 
 LEAST_SEEDS = 200
-_MOST_SEEDS, _MOST_ASKED = 20_000, 2000
+_MOST_SEEDS, _MOST_ASKED = 36_000, 2000
 _ROUNDS, _STRETCHES, _HIDDEN = 3, 60, 0.2
 _PULL, _MOST_TRUST = 0.1, 4
 _THRESHOLDS = [step / 20 for step in range(2, 20)]
@@ -60,10 +60,13 @@ class GuidedMethod:
         lemmas, frames = [problem.lemmas[row] for row in rows], problem.names(self._lessons[rows])
         listed = {lemma: problem.listed.get(lemma, ()) for lemma in sorted(set(lemmas))}
         senses = sorted({*zip(lemmas, frames, strict=True), *((w, f) for w, own in listed.items() for f in own)})
+        # The input is running text, so exemplars are asked about only where there is little else.
+        running = int((rows < len(self._vectors) - problem.exemplars).sum())
+        running = running if running >= LEAST_SEEDS else len(rows)
         # In a file that is sorted by unit or frame, a stretch would take all the seeds of a sense with it.
-        ordered = np.mean(np.diff(self._lessons[rows]) == 0) > 0.4
-        places = rng.permutation(len(rows)) if ordered else np.arange(len(rows))
-        turns = (rng.permutation(_STRETCHES) % _ROUNDS)[places * _STRETCHES // len(rows)]
+        ordered = np.mean(np.diff(self._lessons[rows[:running]]) == 0) > 0.4
+        places, turns = rng.permutation(running) if ordered else np.arange(running), np.full(len(rows), -1)
+        turns[:running] = (rng.permutation(_STRETCHES) % _ROUNDS)[places * _STRETCHES // running]
         for turn in range(_ROUNDS):
             gone = {frame for frame in problem.known if rng.random() < _HIDDEN}
             shown = {sense for sense in senses if rng.random() >= _HIDDEN and sense[1] not in gone}
@@ -72,15 +75,14 @@ class GuidedMethod:
                 for lemma, frame, own in zip(lemmas, frames, turns, strict=True)
             ]
             left = {lemma: [frame for frame in own if (lemma, frame) in shown] for lemma, own in listed.items()}
-            part = Problem(lemmas, labels, left)
+            part = Problem(lemmas, labels, left, len(rows) - running)
             projection = _projection(vectors, part, part.seeds, np.flatnonzero(part.seeds >= 0), np.arange(len(rows)))
             space, asked = projection(vectors), _some(np.flatnonzero(turns == turn), _MOST_ASKED)
-            codes: dict[object, int] = {frame: code for code, frame in enumerate(part.known)}
             yield _Trial(
                 guide_of(space, part, part.seeds),
                 Problem([lemmas[row] for row in asked], [None] * len(asked)),
                 space[asked],
-                np.array([codes.get(frames[row], len(codes)) for row in asked]),
+                np.array([part.codes.get(frames[row], len(part.known)) for row in asked]),
                 [str(frames[row]) for row in asked],
             )
 
@@ -112,7 +114,7 @@ def _fit_weights(trials: list[_Trial]) -> Weights:
     tables, sizes, observed = [], list[int](), np.zeros(len(PRIOR))
     for trial in trials:
         for lemma, rows in trial.problem.groups.items():
-            options, features = trial.guide.options(lemma, trial.vectors[rows])
+            options, features = trial.guide.options(lemma, trial.vectors[rows], trial.vectors[rows])
             hits = options == trial.right[rows, None]
             # Where the right frame is not even an option, a new one is the lesser mistake.
             hits[~hits.any(1), 0] = True

@@ -29,7 +29,7 @@ FEATURES = {
 """With the weights that calibration starts from. They are those of BERT on FrameNet's training verbs."""
 
 PRIOR: Weights = np.array(list(FEATURES.values()))
-_OTHERS = 3
+_OTHERS, _COMPANY = 3, 256
 
 
 class Guide:
@@ -62,22 +62,25 @@ class Guide:
             counts[lemma in self._rows or bool(self._listed.get(lemma))] += int((problem.seeds[rows] < 0).sum())
         return float(np.log(counts[0] / counts[1]))
 
-    def choose(self, lemma: str, vectors: Vectors, weights: Weights) -> tuple[Labels, Vectors]:
-        """The likeliest frame of each target, and its probability."""
+    def choose(self, lemma: str, vectors: Vectors, weights: Weights, alone: bool = False) -> tuple[Labels, Vectors]:
+        """The likeliest frame of each target, and its probability. With `alone`, no target's depends on another."""
         best, chances = np.empty(len(vectors), np.int64), np.empty(len(vectors), np.float32)
         for block in blocks(len(vectors), 2048):
-            options, features = self.options(lemma, vectors[block])
+            options, features = self.options(lemma, vectors[block], vectors[:0] if alone else vectors)
             logits = features @ weights
             best[block] = options[np.arange(len(options)), logits.argmax(1)]
             chances[block] = 1 / np.exp(logits - logits.max(1, keepdims=True)).sum(1)
         return best, chances
 
-    def options(self, lemma: str, vectors: Vectors) -> tuple[Labels, Vectors]:
-        """(target, option) and (target, option, feature): a new frame, the lemma's own, and the nearest others."""
+    def options(self, lemma: str, vectors: Vectors, company: Vectors) -> tuple[Labels, Vectors]:
+        """(target, option) and (target, option, feature): a new frame, the lemma's own, and the nearest others.
+
+        Among all frames one target is weak evidence, so there it leans on its like in `company`, the lemma's targets.
+        """
         rows = self._rows.get(lemma, [])
         own = self._frames[rows].tolist()
         listed = [frame for frame in self._listed.get(lemma, ()) if frame not in own]
-        cosines, each = vectors @ self._centres.T, np.arange(len(vectors))
+        cosines, each = _pooled(vectors, company) @ self._centres.T, np.arange(len(vectors))
         barred = self._breadth == 0
         barred[own + listed] = True
         seeded, named = 1 + len(own), 1 + len(own) + len(listed)
@@ -87,9 +90,9 @@ class Guide:
         features[:, 0, :2] = 1, named == 1
         part = features[:, 1:seeded]
         part[..., 2], part[..., 3] = 1, vectors @ self._senses[rows].T
-        part[..., 4], part[..., 5] = np.log(self._counts[rows]), cosines[:, own]
+        part[..., 4], part[..., 5] = np.log(self._counts[rows]), vectors @ self._centres[own].T
         part = features[:, seeded:named]
-        part[..., 6], part[..., 7], part[..., 8] = 1, cosines[:, listed], self._breadth[listed] == 0
+        part[..., 6], part[..., 7], part[..., 8] = 1, vectors @ self._centres[listed].T, self._breadth[listed] == 0
         cosines -= 9 * barred.astype(np.float32)
         for column in range(named, options.shape[1]):
             options[:, column] = near = cosines.argmax(1)
@@ -97,6 +100,14 @@ class Guide:
             part[:, 9], part[:, 10], part[:, 11] = 1, cosines[each, near], np.log(self._breadth[near])
             cosines[each, near] = -9
         return options, features
+
+
+def _pooled(vectors: Vectors, company: Vectors) -> Vectors:
+    company = company[:: 1 + len(company) // _COMPANY]
+    cosines = vectors @ company.T
+    # A target is no evidence for itself.
+    weights = np.where((cosines > 0) & (cosines < 0.999), cosines**2, 0)
+    return normalise(vectors + 2 * (weights @ company) / (weights.sum(1, keepdims=True) + 0.5))
 
 
 def leaning(weights: Weights, novelty: float, distrust: float) -> Weights:

@@ -29,7 +29,7 @@ def guide_of(vectors: Vectors, problem: Problem, taught: Labels) -> Guide:
     """From the rows whose `taught` frame is not -1."""
     rows = np.flatnonzero(taught >= 0)
     first, senses = pair_codes(problem.lemma_codes[rows], taught[rows])
-    codes = {frame: code for code, frame in enumerate(problem.known)}
+    codes = problem.codes
     listed = {lemma: [codes[frame] for frame in problem.listed.get(lemma, ())] for lemma in problem.groups}
     lemmas = [problem.lemmas[row] for row in rows[first]]
     sums = sum_by(vectors[rows], senses, len(first))
@@ -38,7 +38,7 @@ def guide_of(vectors: Vectors, problem: Problem, taught: Labels) -> Guide:
 
 def with_hints(problem: Problem) -> Labels:
     """The seeds. A frame that has none gets the targets of the words that the lexicon lists in it alone."""
-    taught, codes = problem.seeds.copy(), {frame: code for code, frame in enumerate(problem.known)}
+    taught, codes = problem.seeds.copy(), problem.codes
     seeded = set(taught.tolist())
     for lemma, rows in problem.groups.items():
         frames = problem.listed.get(lemma, ())

@@ -80,7 +80,7 @@ class Assigner:
         # Seeds, and findings that were merged, may be of one lemma and one frame.
         first, merged = pair_codes(kept.lemma_codes, kept.seeds)
         counts = np.bincount(merged, [senses[row].count for row in rows]).astype(np.int64)
-        codes, self._names = {frame: code for code, frame in enumerate(kept.known)}, [*kept.known, None]
+        codes, self._names = kept.codes, [*kept.known, None]
         listed = {lemma: [codes[frame] for frame in own] for lemma, own in kept.listed.items()}
         lemmas, sums = [kept.lemmas[row] for row in first], sum_by(memory.sums[rows], merged)
         self._guide = Guide(lemmas, kept.seeds[first], counts, sums, listed, len(codes))
@@ -91,5 +91,7 @@ class Assigner:
             raise FramellmError(f"The vectors must be {len(self._projection.mean)} wide, as those of the run were.")
         best, chances = np.empty(len(lemmas), np.int64), np.empty(len(lemmas))
         for lemma, rows in Problem(lemmas, ()).groups.items():
-            best[rows], chances[rows] = self._guide.choose(lemma, self._projection(vectors[rows]), self._weights)
+            best[rows], chances[rows] = self._guide.choose(
+                lemma, self._projection(vectors[rows]), self._weights, alone=True
+            )
         return [(self._names[code], round(chance, 3)) for code, chance in zip(best, chances.tolist(), strict=True)]

@@ -20,11 +20,15 @@ Split = Callable[[str, Vectors, Labels], Labels]
 
 @dataclass(frozen=True)
 class Problem:
-    """For each target: its lemma, and its frame if it is a seed. `listed` has the lexicon's frames of each lemma."""
+    """For each target: its lemma, and its frame if it is a seed. `listed` has the lexicon's frames of each lemma.
+
+    The last `exemplars` rows are seeds that were picked to show a unit, so they say nothing of how common it is.
+    """
 
     lemmas: Sequence[str]
     frames: Sequence[str | None]
     listed: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    exemplars: int = 0
 
     @cached_property
     def known(self) -> list[str]:
@@ -32,9 +36,13 @@ class Problem:
         return sorted({frame for frame in chain(self.frames, *self.listed.values()) if frame is not None})
 
     @cached_property
+    def codes(self) -> dict[object, int]:
+        """The label of each known frame."""
+        return {frame: code for code, frame in enumerate(self.known)}
+
+    @cached_property
     def seeds(self) -> Labels:
-        codes: dict[str | None, int] = {frame: code for code, frame in enumerate(self.known)}
-        return np.array([codes.get(frame, -1) for frame in self.frames], np.int64)
+        return np.array([self.codes.get(frame, -1) for frame in self.frames], np.int64)
 
     @cached_property
     def groups(self) -> dict[str, Labels]:

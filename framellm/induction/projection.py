@@ -6,8 +6,8 @@ import numpy as np
 
 from framellm.induction.graph import Labels, Vectors, normalise, sum_by
 
-WIDTH = 256
-_SHRINKAGE = 1.0
+WIDTH = 128
+_SHRINKAGE, _BACKGROUND = 0.3, 0.1
 _DOUBT = 20
 
 
@@ -21,22 +21,27 @@ class Projection:
 
 
 def fit_projection(seeds: Vectors, frames: Labels, senses: Labels, background: Vectors) -> Projection:
-    """Shrinks the directions in which a frame's seeds differ, and keeps those in which the `background` varies most.
+    """Shrinks the directions in which a frame's seeds differ, and keeps those in which the frames do.
 
-    `senses` numbers the pairs of lemma and frame, so that a frequent word does not decide alone. With few rows, the
-    result tends to the space as it was given.
+    `senses` numbers the pairs of lemma and frame, so that a frequent word does not decide alone. The `background`
+    supplies directions where frames are few. With few rows, the result tends to the space as it was given.
     """
     width = background.shape[1]
     mean = background.sum(0) / np.float32(len(background) + _DOUBT)
-    matrix = np.eye(width, dtype=np.float32)
+    matrix, between = np.eye(width, dtype=np.float32), np.zeros((width, width), np.float32)
     if len(seeds):
         weights = (np.bincount(senses)[senses] ** -0.5).astype(np.float32)[:, None]
         centres = sum_by(seeds * weights, frames)[frames] / sum_by(weights, frames)[frames]
-        residuals = (seeds - centres) * np.sqrt(weights)
-        spread, axes = np.linalg.eigh(residuals.T @ residuals / weights.sum())
+        spread, axes = np.linalg.eigh(_scatter(seeds - centres, weights))
+        between = _scatter(centres - mean, weights)
         floor = spread.mean() * (_SHRINKAGE + width / len(seeds)) + 1e-7
         matrix = axes / np.sqrt(spread + floor)
     if width > WIDTH and len(background) > 2 * width:
-        whitened = (background - mean) @ matrix
-        matrix = matrix @ np.linalg.eigh(whitened.T @ whitened)[1][:, -WIDTH:]
+        wanted = between + _BACKGROUND * _scatter(background - mean, np.ones((len(background), 1), np.float32))
+        matrix = matrix @ np.linalg.eigh(matrix.T @ wanted @ matrix)[1][:, -WIDTH:]
     return Projection(mean, np.ascontiguousarray(matrix, np.float32))
+
+
+def _scatter(rows: Vectors, weights: Vectors) -> Vectors:
+    scaled = rows * np.sqrt(weights / weights.sum())
+    return scaled.T @ scaled

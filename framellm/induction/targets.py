@@ -7,13 +7,11 @@ from dataclasses import dataclass, replace
 
 from framellm.annotation import WORD, Annotation, Sentence, Span
 from framellm.errors import FramellmError
-from framellm.framenet.loading import Sentences, corpus, sentences_of
 from framellm.induction.settings import Grouping
 from framellm.lexicon import Frame, LexicalUnit, fold
 from framellm.parsing.builtin.spelling import spell
 from framellm.parsing.builtin.units import SUFFIXES
 from framellm.parsing.lemmas import lemma_of
-from framellm.storage import PathLike
 
 _SPACED = re.compile(r"\S+")
 _UNIVERSAL = {*SUFFIXES, "PROPN", "PRON", "AUX", "DET", "INTJ", "PUNCT"}
@@ -113,17 +111,3 @@ def only_pos(sentences: Iterable[Sentence], tags: Iterable[str | None]) -> Itera
     for sentence in sentences:
         if kept := tuple(a for a in sentence.annotations or () if Target(sentence, a).pos in wanted):
             yield replace(sentence, annotations=kept)
-
-
-def given_seeds(labelled: Sentences, lexicon: PathLike | None) -> list[Target]:
-    sentences = sentences_of(labelled, lexicon)
-    seeds = [target for target in targets_of(sentences) if target.label]
-    if sentences and not seeds:
-        raise FramellmError("The labelled sentences have no target with a person's frame: one that has no `source`.")
-    return seeds
-
-
-def training_seeds(tags: set[str | None], lexicon: PathLike | None) -> list[Target]:
-    """Where all the targets are known to be verbs, say, other seeds would only cost time."""
-    training = corpus("train", lexicon=lexicon)
-    return targets_of(training if None in tags else only_pos(training, tags))

@@ -15,3 +15,7 @@ def lemma_of(word: str, language: str) -> str:
             f"There is no dictionary of lemmas for the language {language!r}. Give a code such as en or de, "
             "or none to take each word as it is written."
         ) from None
+
+
+def check_language(language: str) -> None:
+    lemma_of("check", language)

@@ -87,8 +87,8 @@ def questions(
     `invented` adds that many made-up sentences, which need no annotation.
     """
     wordings, asked = load_wordings(templates), choose_tasks(tasks)
-    if min(coverage, sentences, other_sentences, repeats, exemplars, invented) < 0:
-        raise FramellmError("A number of rounds or sentences is negative. Give 0 for none.")
+    if min(coverage, sentences, other_sentences, repeats - 1, exemplars, invented) < 0:
+        raise FramellmError("A number of rounds or sentences is negative, or `repeats` is below 1. Give more.")
     source, lexicon = lexicon, load_lexicon(lexicon)
     seen, hidden = choose_frames(lexicon, frames, unseen)
     splits: dict[str, list[Row]] = {split: [] for split in FILES}
@@ -120,8 +120,6 @@ def questions(
         for split, size in (("train", invented), ("validation", min(invented // 10, _VALIDATION_SENTENCES))):
             splits[split] += maker.invented(islice(inventor.invent(seen, f"{seed}/invented/{split}"), size), split)
     if sentences or other_sentences or exemplars:
-        if isinstance(source, Lexicon):
-            raise FramellmError("A loaded lexicon holds no sentences. Give the path that it came from.")
         taught = maker.sample(corpus("train", lexicon=source), sentences, other_sentences, "train", seed, repeats)
         if exemplars:
             taught += maker.exemplars(corpus("exemplars", lexicon=source), exemplars, seed)
@@ -151,7 +149,7 @@ def choose_frames(lexicon: Lexicon, frames: FrameNames, unseen: FrameNames | Non
 
     if unseen is None:
         unseen = "paper" if frames == "paper" else ()
-    hidden = find(unseen, "unseen")
+    hidden = find(() if unseen == "none" else unseen, "unseen")
     seen = {f.name: f for f in lexicon if f.name not in hidden} if frames == "all" else find(frames, "seen")
     if both := seen.keys() & hidden.keys():
         raise FramellmError(f"{', '.join(sorted(both))} cannot be both seen and unseen. Take it out of one list.")

@@ -7,19 +7,21 @@ from pathlib import Path
 
 from framellm.errors import FramellmError
 from framellm.formats.semeval import read_instances
-from framellm.framenet.loading import Sentences, sentences_of
-from framellm.induction.targets import Target, given_seeds, targets_of, training_seeds
+from framellm.framenet.loading import Sentences, load_lexicon, sentences_of
+from framellm.induction.seeds import given_seeds, training_seeds
+from framellm.induction.targets import Target, targets_of
 from framellm.metrics.clusters import ClusterScores, score_clusters
 from framellm.metrics.pairing import pair_sentences, pair_targets
 from framellm.storage import PathLike
 
 _PROTO_FRAME = "-salsa"
+_KNOW_THE_LEXICON = ("induce:guided", "assign")
 
 
 def evaluate_clusters(
     gold: Sentences, predicted: Sentences, *, labelled: Sentences | None = None, lexicon: PathLike | None = None
 ) -> ClusterScores:
-    """The known frames are those of the seeds, which are found as `induce` finds them.
+    """The known frames are those of the seeds, which are found as `induce` finds them, or for `guided` the lexicon's.
 
     Where `predicted` mixes people's labels with a model's, the people's are seeds, and are not scored.
     """
@@ -44,7 +46,9 @@ def evaluate_clusters(
     if not mixed:
         targets = [Target(target.sentence, replace(target.annotation, frame=None)) for target in targets]
     known = {target.label for target in targets + given_seeds(labelled or (), lexicon) if target.label}
-    if labelled is None and not known:
+    if labelled is None and not known and any(target.annotation.source in _KNOW_THE_LEXICON for target in targets):
+        known = {frame.name for frame in load_lexicon(lexicon)}
+    elif labelled is None and not known:
         known = {seed.label or "" for seed in training_seeds({target.pos for target in targets}, lexicon)}
     return score_clusters(frames, labels, known)
 

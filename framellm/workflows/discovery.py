@@ -1,6 +1,5 @@
 """The result of induction: to save, to review, to grow a lexicon from, and to label new text with."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -11,54 +10,30 @@ from typing import Any
 import msgspec
 from numpy.typing import ArrayLike
 
-from framellm.annotation import Annotation, Level, Sentence
+from framellm.annotation import Level, Sentence
 from framellm.errors import FramellmError
-from framellm.formats.sentences import read_sentences
-from framellm.formats.text import read_text
 from framellm.framenet.loading import load_lexicon
 from framellm.induction import review
+from framellm.induction.decisions import ASSIGNED, annotated, decided, revised, sense_frames
 from framellm.induction.description import Cluster, describe, notices
-from framellm.induction.findings import Finding, Kind, Status
+from framellm.induction.findings import Finding
 from framellm.induction.memory import Assigner, Memory
-from framellm.induction.settings import Grouping, Settings
 from framellm.induction.space import Space
-from framellm.induction.targets import Target, key_of, targets_of, word_of
-from framellm.lexicon import Lexicon, fold
+from framellm.induction.targets import key_of, targets_of
+from framellm.lexicon import Lexicon
 from framellm.storage import PathLike, digest, refuse_existing, resumable, write_json, write_text
 from framellm.templates import render_page
 from framellm.workers import Workers
 from framellm.workflows.defaults import DISCOVERY_FILES
+from framellm.workflows.discovery_folder import Record, read_run
 from framellm.workflows.documents import Source, read_source
 from framellm.workflows.embedding import ParserEncoder, TargetFinder, load_encoder, own_vectors, vectors_of
 from framellm.workflows.models import Model
 from framellm.workflows.outputs import write_sentences
 
-FORMAT = 1
 DRAFTS = 20
 ALL_GOLD = "Every target already has a person's frame. To label them anew, pass --keep targets."
-_ASSIGNED, _ASSIGNED_AT_ONCE = "assign", 8192
-
-Verdict = tuple[str | None, float | None]
-"""A target's frame, or None if it has none, and its probability if that is known."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Record:
-    """What `frames.json` is read for. `run` tells its findings from those of another run."""
-
-    format: int = FORMAT
-    run: str
-    settings: Settings
-    encoder: str | None
-    parser: str | None
-    lexicon: str | None
-    lexicon_fingerprint: str | None
-    group_by: Grouping
-    language: str
-    pos: tuple[str, ...]
-    seed: int
-    seeds: int
-    findings: list[Finding]
+_ASSIGNED_AT_ONCE = 8192
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -80,7 +55,7 @@ class Discovery(Record):
     def sentences(self) -> list[Sentence]:
         """The input's, in order, with a frame for every target that was not rejected."""
         verdicts = ((self._sense_frames[sense], None) for sense in self.memory.members.tolist())
-        return self._annotated(self.inputs, verdicts, f"induce:{self.settings.method}")
+        return annotated(self.inputs, verdicts, self._known, f"induce:{self.settings.method}")
 
     @cached_property
     def frames(self) -> list[Cluster]:
@@ -103,10 +78,10 @@ class Discovery(Record):
         return self.findings[id - 1]
 
     def accept(self, *ids: int) -> "Discovery":
-        return self._decided(ids, "accepted")
+        return self._with(decided(self.findings, list(map(self.finding, ids)), "accepted"))
 
     def reject(self, *ids: int) -> "Discovery":
-        return self._decided(ids, "rejected")
+        return self._with(decided(self.findings, list(map(self.finding, ids)), "rejected"))
 
     def rename(self, id: int, frame: str) -> "Discovery":
         """The name of a known frame makes the finding's words units of it. Findings that were merged stay so."""
@@ -126,11 +101,11 @@ class Discovery(Record):
         finding = self.finding(id)
         return self._with([review.defined(finding, definition, finding.roles if roles is None else roles)])
 
-    def draft(self, model: PathLike | Model, count: int = DRAFTS) -> "Discovery":
+    def draft(self, model: PathLike | Model, count: int = DRAFTS, *, templates: PathLike | None = None) -> "Discovery":
         """A language model drafts the definition and roles of the first `count` new frames that have none."""
         from framellm.induction.drafting import draft
 
-        model = model if isinstance(model, Model) else Model(model)
+        model = model if isinstance(model, Model) else Model(model, templates=templates)
         wanted = [f for f in self.findings if f.kind == "new frame" and f.status != "rejected"]
         defined, first = {f.frame for f in wanted if f.definition or f.roles}, {f.frame: f for f in reversed(wanted)}
         blank = [f for f in wanted if f.frame not in defined and first[f.frame] is f][:count]
@@ -169,9 +144,9 @@ class Discovery(Record):
         if (vectors is None) == (self.encoder is None):
             raise FramellmError("Give --vectors if the run had your own, and only then.")
         encoder = load_encoder(self.encoder) if self.encoder else None
-        shared = isinstance(encoder, ParserEncoder) and self.parser == self.encoder
-        find = TargetFinder(self.pos, self.language, encoder if shared else self.parser)  # type: ignore[arg-type]
-        remaining = read_source(sentences, keep=keep, language=self.language, **reading)
+        parser = encoder if isinstance(encoder, ParserEncoder) and self.parser == self.encoder else self.parser
+        find = TargetFinder(self.pos, self.language, parser)
+        remaining = read_source(sentences, self.lexicon, keep=keep, language=self.language, **reading)
 
         def blocks() -> Iterator[Sentence]:
             gold = set[bool]()
@@ -182,10 +157,10 @@ class Discovery(Record):
                     raise FramellmError("The run knew each target's unit, and this input does not. Give tagged text.")
                 if encoder:
                     space = vectors_of(targets, encoder, workers)(self.settings.alpha)
-                else:
-                    space = own_vectors(vectors, len(targets))  # type: ignore[arg-type]
+                elif vectors is not None:
+                    space = own_vectors(vectors, len(targets))
                 lemmas = [key_of(target.group(self.group_by, self.language)) for target in targets]
-                yield from self._annotated(block, assigner.assign(lemmas, space), _ASSIGNED)
+                yield from annotated(block, assigner.assign(lemmas, space), self._known, ASSIGNED)
             if gold == {True}:
                 raise FramellmError(ALL_GOLD)
 
@@ -209,103 +184,13 @@ class Discovery(Record):
 
     @cached_property
     def _sense_frames(self) -> list[str | None]:
-        def frame(unit: str, finding: Finding) -> str | None:
-            # A reviewer may have added the part of speech that an untagged word lacked.
-            kept = unit in finding.units or any(fold(unit) in (fold(u), fold(word_of(u))) for u in finding.units)
-            return finding.frame if kept and finding.status != "rejected" else None
-
-        return [s.frame or frame(s.unit, self.finding(s.finding or 0)) for s in self.memory.inventory.senses]
-
-    def _decided(self, ids: Sequence[int], status: Status) -> "Discovery":
-        """The open findings that were merged with one go with it."""
-        chosen = list(map(self.finding, ids))
-        frames = {finding.frame for finding in chosen if finding.kind == "new frame"}
-        chosen += (finding for finding in self.findings if finding.frame in frames and finding.status == "open")
-        return self._with(replace(finding, status=status) for finding in chosen)
+        return sense_frames(self.memory.inventory.senses, self.findings)
 
     def _with(self, changed: Iterable[Finding]) -> "Discovery":
-        """Harmless spellings of a frame's name are one frame, and a finding's kind follows its frame."""
-        changes = {finding.id: finding for finding in changed}
-        others = (finding.frame for finding in self.findings if finding.id not in changes)
-        names = {fold(name): name for name in (*others, *self.memory.inventory.known)}
-
-        def settled(finding: Finding) -> Finding:
-            frame = (
-                finding.frame if finding.frame in self._known else names.setdefault(fold(finding.frame), finding.frame)
-            )
-            evoked = self.memory.evoked
-            old = all(frame in (*evoked.get(key_of(u), ()), *evoked.get(key_of(word_of(u)), ())) for u in finding.units)
-            kind: Kind = "new frame" if frame not in self._known else "evidence" if old else "new unit"
-            same = self.finding(finding.id)
-            return replace(
-                finding, frame=frame, kind=same.kind if (frame, finding.units) == (same.frame, same.units) else kind
-            )
-
-        return replace(self, findings=[settled(changes[f.id]) if f.id in changes else f for f in self.findings])
-
-    def _annotated(self, sentences: Iterable[Sentence], verdicts: Iterable[Verdict], source: str) -> list[Sentence]:
-        remaining = iter(verdicts)
-
-        def annotate(sentence: Sentence, old: Annotation) -> Annotation:
-            if not old.target:
-                return old if old.frame else replace(old, error="no target was given")
-            frame, score = next(remaining)
-            if Target(sentence, old).label:
-                return old
-            new = (frame not in self._known and (bool(frame) or source == _ASSIGNED)) or None
-            # Roles that were labelled for another frame do not hold for this one.
-            if old.roles is None or old.frame not in (None, frame):
-                return Annotation(old.target, old.unit, frame, score, source, new=new)
-            return replace(old, frame=frame, source=source, new=new, score=score, error=None)
-
-        return [
-            replace(s, error=s.error or "no target was given")
-            if s.annotations is None
-            else replace(s, error=None, annotations=tuple(annotate(s, annotation) for annotation in s.annotations))
-            for s in sentences
-        ]
-
-
-class _StoredSentences(Sequence[Sentence]):
-    """Read when they are first needed, since growing a lexicon and labelling new text do without them."""
-
-    def __init__(self, path: Path, memory: Memory) -> None:
-        self._path, self._memory = path, memory
-
-    @cached_property
-    def _all(self) -> list[Sentence]:
-        sentences, inventory = list(read_sentences(self._path)), self._memory.inventory
-        seeds = [bool(inventory.senses[sense].frame) for sense in self._memory.members.tolist()]
-        if [bool(target.label) for target in targets_of(sentences)] != seeds:
-            raise FramellmError(f"The targets in {self._path} were changed. Restore it, or run `induce` on it.")
-        return sentences
-
-    def __getitem__(self, at: Any) -> Any:
-        return self._all[at]
-
-    def __len__(self) -> int:
-        return len(self._all)
+        return replace(self, findings=revised(self.findings, changed, self.memory))
 
 
 def load_discovery(folder: PathLike) -> Discovery:
     """What `induce` wrote, with its review so far."""
-    path = Path(folder, "frames.json")
-    if not path.is_file():
-        raise FramellmError(f"There is no {path}. Give a folder that `framellm induce` wrote.")
-    try:
-        stored = msgspec.json.decode(read_text(path), type=dict[str, Any])
-        if stored.get("format") != FORMAT:
-            raise FramellmError(f"{path} has format {stored.get('format')}, and we read {FORMAT}. Upgrade framellm.")
-        record = msgspec.convert(stored, Record)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise FramellmError(f"{path} is damaged: {error}. Copy the whole folder again.") from None
-    memory = Memory.read(path.parent)
-    ids = [finding.id for finding in record.findings]
-    if record.run != run_of(memory) or ids != sorted({sense.finding or 0 for sense in memory.inventory.senses} - {0}):
-        raise FramellmError(f"The files in {os.fspath(folder)} are not of one run. Run `induce` again.")
-    return Discovery(**vars(record), inputs=_StoredSentences(path.with_name("sentences.jsonl"), memory), memory=memory)
-
-
-def run_of(memory: Memory) -> str:
-    """It starts with letters, so that no spreadsheet takes it for a number."""
-    return f"run-{digest(memory.inventory.senses)[:8]}"
+    record, inputs, memory = read_run(Path(folder))
+    return Discovery(**vars(record), inputs=inputs, memory=memory)

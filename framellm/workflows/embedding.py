@@ -40,8 +40,7 @@ class ParserEncoder:
     """A parser's own vectors of senses. The pass that finds a text's targets also leaves their vectors in the cache."""
 
     def __init__(self, model: Model) -> None:
-        if not model.is_parser:
-            raise FramellmError(f"{model.name} is no parser. Give a folder from `framellm train parser`.")
+        model.check_parser()
         self.name, self._model, self._cache = model.name, model, VectorCache(model.identity)
 
     def find(self, texts: Iterable[str], workers: Workers = HERE) -> dict[str, tuple[Annotation, ...]]:

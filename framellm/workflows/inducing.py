@@ -2,45 +2,40 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from framellm.annotation import Level
 from framellm.errors import FramellmError
 from framellm.framenet.loading import Sentences, load_lexicon
-from framellm.induction.calibration import GuidedMethod
-from framellm.induction.findings import Finding, finding_codes, rank_findings
-from framellm.induction.graph import Labels, Vectors
-from framellm.induction.memory import Inventory, Memory
-from framellm.induction.methods import cluster
+from framellm.induction.graph import Labels
+from framellm.induction.memory import Inventory
+from framellm.induction.outcome import interpret, run_method
 from framellm.induction.problem import Problem
-from framellm.induction.search import search
-from framellm.induction.senses import gather_senses, typicality
+from framellm.induction.search import ALPHAS, search
+from framellm.induction.seeds import Seeds, Tags, exemplar_seeds, given_seeds, training_seeds
 from framellm.induction.settings import ENCODER, METHOD, RUNS, Grouping, Method, Settings, Strategy, choose_settings
 from framellm.induction.space import Space
 from framellm.induction.targets import (
     Target,
     choose_pos,
-    given_seeds,
     key_of,
     listed_frames,
     targets_of,
-    training_seeds,
     with_tagged_targets,
 )
 from framellm.lexicon import Lexicon
 from framellm.metrics.clusters import score_clusters
-from framellm.parsing.lemmas import lemma_of
+from framellm.parsing.lemmas import check_language
 from framellm.parsing.options import BUILT_IN_PARSER
 from framellm.progress import log
 from framellm.storage import PathLike
 from framellm.workers import Workers
-from framellm.workflows.discovery import ALL_GOLD, Discovery, run_of
+from framellm.workflows.discovery import ALL_GOLD, Discovery
+from framellm.workflows.discovery_folder import run_of
 from framellm.workflows.documents import Source, read_source
 from framellm.workflows.embedding import Encoder, ParserEncoder, TargetFinder, load_encoder, own_vectors, vectors_of
 from framellm.workflows.models import Model
@@ -51,6 +46,7 @@ def induce(
     sentences: Source,
     *,
     labelled: Sentences | None = None,
+    exemplars: Sentences | None = None,
     lexicon: Lexicon | PathLike | None = None,
     method: Method = METHOD,
     novelty: float | None = None,
@@ -74,19 +70,21 @@ def induce(
 ) -> Discovery:
     """Give every target that no person has labelled a known frame or a new one, and rank what that finds.
 
-    Seeds are `labelled` and people's labels in `sentences`, or else the lexicon's training sentences; `labelled=[]`
+    Seeds are `labelled`, `exemplars` and people's labels in `sentences`, or else the lexicon's sentences; `labelled=[]`
     means none. `reading` is as for `read_documents`. docs/induction.md has the rest.
     """
     changes = {"local_threshold": local_threshold, "threshold": threshold, "regularisation": regularisation}
     settings = choose_settings(method, novelty=novelty, alpha=alpha, strategy=strategy, **changes)
     guided, workers, path = method == "guided", Workers(ray), None if isinstance(lexicon, Lexicon) else lexicon
-    if vectors is not None and (labelled or dev is not None or alpha is not None):
-        raise FramellmError("With --vectors, seeds come from the input alone. Leave out --labelled, --dev and --alpha.")
+    if vectors is not None and (labelled or exemplars or dev is not None or alpha is not None):
+        raise FramellmError(
+            "With --vectors, seeds come from the input alone. Leave out --labelled, --exemplars, --dev and --alpha."
+        )
     if guided and dev is not None:
         raise FramellmError("The method guided calibrates itself on the seeds. Add --dev's sentences to --labelled.")
     if runs < 1:
         raise FramellmError(f"runs is {runs}. Give 1 or more.")
-    lemma_of("check", language)
+    check_language(language)
     tags = choose_pos(pos or ("v,n,a" if guided else "v"))
     inputs = list(read_source(sentences, path, keep=keep, language=language, **reading))
     if vectors is None:
@@ -100,14 +98,15 @@ def induce(
     if targets and all(target.label for target in targets):
         raise FramellmError(ALL_GOLD)
 
-    unaided = labelled is None and vectors is None and settings.uses_seeds and not any(t.label for t in targets)
+    given = labelled is not None or exemplars is not None or vectors is not None
+    unaided = not given and settings.uses_seeds and not any(t.label for t in targets)
     english = guided and vectors is None and language == "en"
     loaded = load_lexicon(lexicon) if unaided or lexicon is not None or english else None
     if unaided and targets:
-        seeds = default_seeds({target.pos for target in targets}, lexicon, embedder)
+        seeds = default_seeds({target.pos for target in targets}, lexicon, embedder, guided)
     else:
-        seeds = given_seeds(labelled or (), path) if targets else []
-    everyone = targets + seeds
+        seeds = Seeds(given_seeds(labelled or (), path), given_seeds(exemplars or (), path)) if targets else Seeds()
+    everyone = targets + seeds.all
     group_by = group_by or ("unit" if guided and all(target.annotation.unit for target in everyone) else "lemma")
 
     def group(target: Target) -> str:
@@ -118,14 +117,14 @@ def induce(
     else:
         if dev is not None:
             gold = given_seeds(dev, path)
-            settings = _tune(settings, [t for t in everyone if t.label], gold, embedder, group, seed)
+            settings = _tune(settings, [t for t in everyone if t.label], gold, embedder, group, alpha, seed)
         space = vectors_of(everyone, embedder, workers)(settings.alpha)
     groups, labels = list(map(group, everyone)), [target.label for target in everyone]
     lemmas, listed = list(map(cache(key_of), groups)), listed_frames(loaded or (), group_by)
-    problem = Problem(lemmas, labels, listed) if guided else Problem(groups, labels)
-    outcome = _cluster(space, problem, settings, [(seed + run) % 2**63 for run in range(runs)], workers)
+    problem = Problem(lemmas, labels, listed, len(seeds.exemplars)) if guided else Problem(groups, labels)
+    outcome = run_method(space, problem, settings, [(seed + run) % 2**63 for run in range(runs)], workers)
     known = sorted({*filter(None, labels), *(frame.name for frame in loaded or ())})
-    findings, memory = _interpret(everyone, len(targets), lemmas, problem, outcome, Inventory([], known, listed))
+    findings, memory = interpret(everyone, len(targets), lemmas, problem, outcome, Inventory([], known, listed))
     return Discovery(
         run=run_of(memory),
         settings=outcome.settings,
@@ -147,14 +146,18 @@ def induce(
     )
 
 
-def default_seeds(tags: set[str | None], lexicon: Lexicon | PathLike | None, encoder: Encoder) -> list[Target]:
+def default_seeds(tags: Tags, lexicon: Lexicon | PathLike | None, encoder: Encoder, guided: bool = True) -> Seeds:
     """The lexicon's own. One without sentences, such as a grown one, borrows those that the built-in parser knows."""
-    own = [] if isinstance(lexicon, Lexicon) else training_seeds(tags, lexicon)
-    if own or lexicon is None or encoder.name != BUILT_IN_PARSER:
+
+    def of(source: PathLike | None) -> Seeds:
+        return Seeds(training_seeds(tags, source), exemplar_seeds(tags, source) if guided else [])
+
+    own = Seeds() if isinstance(lexicon, Lexicon) else of(lexicon)
+    if own.all or lexicon is None or encoder.name != BUILT_IN_PARSER:
         return own
     both = load_lexicon(lexicon), Model(BUILT_IN_PARSER).lexicon
     units = set.intersection(*({(frame.name, unit.name) for frame in one for unit in frame.units} for one in both))
-    return [seed for seed in training_seeds(tags, None) if (seed.label, seed.annotation.unit) in units] if units else []
+    return of(None).of_units(units) if units else own
 
 
 def _default_encoder(guided: bool, language: str, parser: PathLike | ParserEncoder | None) -> PathLike | Encoder:
@@ -165,63 +168,13 @@ def _default_encoder(guided: bool, language: str, parser: PathLike | ParserEncod
     return (parser or BUILT_IN_PARSER) if guided else ENCODER
 
 
-@dataclass(frozen=True)
-class _Outcome:
-    """`runs` has the labels under each random seed, and `learnt` what else `Memory` keeps."""
-
-    settings: Settings
-    space: Vectors
-    runs: list[Labels]
-    learnt: dict[str, np.ndarray]
-
-
-def _cluster(vectors: Vectors, problem: Problem, settings: Settings, seeds: list[int], workers: Workers) -> _Outcome:
-    if settings.method == "guided" and len(vectors):
-        method = GuidedMethod(vectors, problem)
-        tunings = [method.calibrate(settings, seed) for seed in seeds]
-        runs = [method.cluster(tuning, seed, workers) for tuning, seed in zip(tunings, seeds, strict=True)]
-        settings = replace(settings, local_threshold=tunings[0].local_threshold, threshold=tunings[0].threshold)
-        return _Outcome(
-            settings, method.space, runs, vars(method.projection) | {"weights": np.array(tunings[0].weights)}
-        )
-    seeds = seeds if settings.is_random else seeds[:1]
-    if settings.uses_seeds:
-        return _Outcome(settings, vectors, [cluster(vectors, problem, settings, seed, workers) for seed in seeds], {})
-    free, runs = np.flatnonzero(problem.seeds < 0), [problem.seeds.copy() for _ in seeds]
-    unseeded = Problem([problem.lemmas[row] for row in free.tolist()], [None] * len(free))
-    for labels, seed in zip(runs, seeds, strict=True):
-        labels[free] = len(problem.known) + cluster(vectors[free], unseeded, settings, seed, workers)
-    return _Outcome(settings, vectors, runs, {})
-
-
-def _interpret(
-    everyone: list[Target], inputs: int, lemmas: list[str], problem: Problem, outcome: _Outcome, inventory: Inventory
-) -> tuple[list[Finding], Memory]:
-    free, lemma_codes = np.flatnonzero(problem.seeds < 0), Problem(lemmas, ()).lemma_codes
-    codes = [finding_codes(labels[free], lemma_codes[free], len(problem.known)) for labels in outcome.runs]
-    groups = np.full(len(everyone), codes[0].max(initial=-1) + 1)
-    groups[free] = codes[0]
-    findings, ids = rank_findings(
-        [everyone[row] for row in free.tolist()],
-        [lemmas[row] for row in free.tolist()],
-        problem.names(outcome.runs[0][free].tolist()),
-        codes,
-        typicality(outcome.space, groups)[free],
-        inventory.evoked(zip(lemmas, problem.frames, strict=True)),
-        inventory.known,
-    )
-    remaining = iter(ids.tolist())
-    owners = [frame or next(remaining) for frame in problem.frames]
-    senses, sums, members = gather_senses(everyone, lemmas, owners, inputs, outcome.space)
-    return findings, Memory(replace(inventory, senses=senses), sums, members[:inputs], **outcome.learnt)
-
-
 def _tune(
     settings: Settings,
     seeds: list[Target],
     dev: list[Target],
     encoder: Encoder,
     group: Callable[[Target], str],
+    alpha: float | None,
     seed: int,
 ) -> Settings:
     held_out = {(target.sentence.text, target.spans) for target in dev}
@@ -232,6 +185,8 @@ def _tune(
     def score(labels: Labels) -> float:
         return score_clusters(gold, labels[: len(dev)].tolist()).bcubed_f
 
-    best, value = search(vectors_of(dev + kept, encoder), problem, settings, score, seed=seed)
+    best, value = search(
+        vectors_of(dev + kept, encoder), problem, settings, score, ALPHAS if alpha is None else [alpha], seed
+    )
     log.info("The best settings reach B³ F %.3f on dev: %s.", value, best)
     return best

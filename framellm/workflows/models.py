@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from framellm.annotation import Annotation, Sentence
 from framellm.errors import FramellmError
@@ -19,7 +18,7 @@ from framellm.llm.model import LanguageModel
 from framellm.parsing.builtin.folder import KIND, ParserFolder
 from framellm.parsing.builtin.loading import load_parser
 from framellm.parsing.builtin.parser import Parser
-from framellm.parsing.inputs import lacks_frames, prepare, unreadable
+from framellm.parsing.inputs import prepare, unreadable
 from framellm.parsing.options import BUILT_IN_PARSER, ParseOptions, Runtime
 from framellm.progress import bar, log
 from framellm.storage import PathLike
@@ -72,6 +71,13 @@ class Model:
     def is_parser(self) -> bool:
         return self._folder is not None
 
+    def check_parser(
+        self, remedy: str = f"Give {BUILT_IN_PARSER}, or one from `framellm train parser`."
+    ) -> ParserFolder:
+        if not self._folder:
+            raise FramellmError(f"{self.name} is no parser. {remedy}")
+        return self._folder
+
     @cached_property
     def llm(self) -> LanguageModel:
         if self.is_parser:
@@ -88,12 +94,8 @@ class Model:
 
     @cached_property
     def parser(self) -> Parser:
-        if not self._folder:
-            raise FramellmError(
-                f"{self.name} is no parser. Give {BUILT_IN_PARSER}, or one from `framellm train parser`."
-            )
         lexicon = None if self._lexicon is None else self.lexicon
-        return load_parser(self.name, self._folder, self._base, lexicon, self._runtime)
+        return load_parser(self.name, self.check_parser(), self._base, lexicon, self._runtime)
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -169,27 +171,11 @@ class Model:
         only = self._wanted(options)
         if self.is_parser:
             return replace(self._reader(options), only=only).label
-        from framellm.parsing.choice import choose_frames
-        from framellm.parsing.labeller import LlmLabeller
+        from framellm.parsing.pipeline import LlmParser
 
-        prompts = self.prompts
-        labeller = LlmLabeller(self.llm, self.lexicon, prompts, options.mode)
-
-        def framed(sentences: Sequence[Sentence]) -> list[Sentence]:
-            lacking = list(filter(lacks_frames, sentences))
-            proposals = self._finder._reader(options).propose(lacking) if lacking else []
-            chosen = iter(choose_frames(proposals, self.llm, self.lexicon, prompts, only))
-            return [next(chosen) if lacks_frames(sentence) else sentence for sentence in sentences]
-
-        def narrowed(sentence: Sentence) -> Sentence:
-            """What failed before it had a frame stays, since it may be one of those wanted."""
-            if not (only and sentence.annotations):
-                return sentence
-            frames = (self.lexicon.get(annotation.frame or "") for annotation in sentence.annotations)
-            pairs = zip(sentence.annotations, frames, strict=True)
-            return replace(sentence, annotations=tuple(a for a, f in pairs if not a.frame or (f and f.name in only)))
-
-        return lambda sentences: list(map(narrowed, labeller.label(list(map(narrowed, framed(sentences))))))
+        return LlmParser(
+            self.llm, self.lexicon, self.prompts, options.mode, lambda: self._finder._reader(options), only
+        ).label
 
     def _reader(self, options: ParseOptions) -> Parser:
         reading = self.parser.reading
@@ -200,8 +186,7 @@ class Model:
     def _finder(self) -> "Model":
         """The parser that finds a language model's targets."""
         finder = Model(self._parser, lexicon=self.lexicon, runtime=self._runtime)
-        if not finder.is_parser:
-            raise FramellmError(f"{finder.name} is no parser. Give --parser a folder from `framellm train parser`.")
+        finder.check_parser()
         return finder
 
     @cached_property
@@ -257,18 +242,3 @@ def load(
     loaded = Model(model, base, lexicon, templates, runtime, parser)
     _ = loaded.parser if loaded.is_parser else loaded.llm
     return loaded
-
-
-def merge(
-    adapter: PathLike,
-    output: PathLike,
-    *,
-    base: PathLike | None = None,
-    precision: Literal["float32", "bfloat16", "float16"] | None = None,
-    overwrite: bool = False,
-) -> None:
-    """Write an adapter and its base as one Hugging Face folder, by default in the precision that we run it in."""
-    source = folder_of(adapter)
-    from framellm.llm.merging import write_merged
-
-    write_merged(source, Path(output), base, precision, overwrite)

@@ -39,10 +39,9 @@ def evaluate_srl(
     """Score `predicted`, or run the parser `model` once for each measure, with what that measure gives it."""
     if (predicted is None) == (model is None):
         raise FramellmError("Give either a file of predictions, or a parser as --model.")
-    source = None if isinstance(lexicon, Lexicon) else lexicon
-    right = list(map(with_spans, sentences_of(gold, source)))
+    right = list(map(with_spans, sentences_of(gold, lexicon)))
     if predicted is not None:
-        given, loaded = list(map(with_spans, sentences_of(predicted, source))), load_lexicon(lexicon)
+        given, loaded = list(map(with_spans, sentences_of(predicted, lexicon))), load_lexicon(lexicon)
         if any(isinstance(side, str | os.PathLike) and is_sesame(side) for side in (gold, predicted)):
             given = _respelt(given, right)
         roles, parsing = score_roles(right, given), score_parses(right, given, loaded)

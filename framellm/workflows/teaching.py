@@ -1,11 +1,11 @@
-"""Teach a dataset to a language model."""
+"""Teach a dataset to a language model, and take the result away."""
 
 import json
 from collections import Counter
 from collections.abc import Sequence
 from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from framellm.errors import FramellmError
 from framellm.llm.adapter import Manifest, find_base_of, read_manifest
@@ -46,6 +46,21 @@ def train_llm(
     from framellm.llm.training import train_adapter
 
     return train_adapter(run, Path(output), overwrite)
+
+
+def merge(
+    adapter: PathLike,
+    output: PathLike,
+    *,
+    base: PathLike | None = None,
+    precision: Literal["float32", "bfloat16", "float16"] | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Write an adapter and its base as one Hugging Face folder, by default in the precision that we run it in."""
+    source = folder_of(adapter)
+    from framellm.llm.merging import write_merged
+
+    write_merged(source, Path(output), base, precision, overwrite)
 
 
 def dataset_of(recipe: Recipe) -> Dataset:

@@ -4,7 +4,7 @@ import pytest
 
 from framellm import FramellmError, corpus, load_lexicon
 from framellm.formats.berkeley import Release
-from framellm.framenet.loading import examples
+from framellm.framenet.examples import frame_examples
 from framellm.storage import cache_folder
 from tiny import MINI
 
@@ -60,5 +60,5 @@ def test_an_edit_shows_and_replaces_the_old_entry(tmp_path):
 
 
 def test_examples_have_one_annotation_each_and_none_is_held_out():
-    found = {frame: {(s.id, len(s.annotations)) for s in sentences} for frame, sentences in examples().items()}
+    found = {frame: {(s.id, len(s.annotations)) for s in sentences} for frame, sentences in frame_examples().items()}
     assert found == {"Lending": {("1", 1), ("1234567890123", 1)}, "Singing": {("2", 1)}}

@@ -207,3 +207,15 @@ def test_a_folder_keeps_its_bad_rows_and_is_not_mixed_with_our_output(found, lex
     framellm.write_lexicon(tmp_path / "grown", lexicon)
     good, bad = framellm.induce(tmp_path, keep="text", encoder=ParserEncoder(parser), skip=tmp_path / "found").sentences
     assert "Lending" in frames_of([good]) and "line 2" in bad.error
+
+
+def test_the_default_seeds_have_exemplars_and_the_published_methods_do_not(embedder):
+    def seeds(**options):
+        sentences, _ = corpus(["sing", "knit"])
+        return framellm.induce(sentences, encoder=embedder, **options).seeds
+
+    def verbs(part):
+        return sum(a.unit.endswith(".v") for sentence in framellm.corpus(part) for a in sentence.annotations)
+
+    assert seeds() == verbs("train") + verbs("exemplars") > verbs("train") == seeds(method="paper")
+    assert seeds(exemplars=stories(7)) == 7

@@ -1,0 +1,57 @@
+"""The targets whose frames a person chose."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from framellm.errors import FramellmError
+from framellm.framenet.examples import unit_examples
+from framellm.framenet.loading import Sentences, corpus, sentences_of
+from framellm.induction.targets import Target, only_pos, targets_of
+from framellm.storage import PathLike
+
+_PER_UNIT, _MOST_EXEMPLARS = 3, 14_000
+
+Tags = Collection[str | None]
+"""Parts of speech. None stands for a target whose own is not known, and lets all of them in."""
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """`running` are from continuous text, and so show how common each sense is. `exemplars` were picked."""
+
+    running: list[Target] = field(default_factory=list)
+    exemplars: list[Target] = field(default_factory=list)
+
+    @property
+    def all(self) -> list[Target]:
+        return self.running + self.exemplars
+
+    def of_units(self, units: Collection[tuple[str | None, str | None]]) -> "Seeds":
+        """`units` are pairs of a frame and a unit."""
+        parts = self.running, self.exemplars
+        return Seeds(*([seed for seed in part if (seed.label, seed.annotation.unit) in units] for part in parts))
+
+
+def given_seeds(labelled: Sentences, lexicon: PathLike | None) -> list[Target]:
+    sentences = sentences_of(labelled, lexicon)
+    seeds = [target for target in targets_of(sentences) if target.label]
+    if sentences and not seeds:
+        raise FramellmError("The labelled sentences have no target with a person's frame: one that has no `source`.")
+    return seeds
+
+
+def training_seeds(tags: Tags, lexicon: PathLike | None) -> list[Target]:
+    """Where all the targets are known to be verbs, say, other seeds would only cost time."""
+    training = corpus("train", lexicon=lexicon)
+    return targets_of(training if None in tags else only_pos(training, tags))
+
+
+def exemplar_seeds(tags: Tags, lexicon: PathLike | None) -> list[Target]:
+    """A few for each unit, and no more in all than are embedded in a couple of minutes."""
+    examples, taken, seeds = unit_examples(lexicon), Counter[object](), []
+    for seed in targets_of(examples if None in tags else only_pos(examples, tags)):
+        taken[unit := (seed.label, seed.annotation.unit)] += 1
+        if taken[unit] <= _PER_UNIT:
+            seeds.append(seed)
+    return seeds[:_MOST_EXEMPLARS]
