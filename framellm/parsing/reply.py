@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -32,6 +33,9 @@ SCHEMA = {
         },
     },
 }
+_MAX_TRIES = 200
+"""Openings of an object that are tried. Each try may read the rest of the reply."""
+
 _ROLES = Draft202012Validator(SCHEMA)
 _CHOICE = Draft202012Validator({"type": "object", "required": ["frame"], "properties": {"frame": {"type": "string"}}})
 
@@ -92,14 +96,15 @@ def first_object(reply: Reply, validator: Draft202012Validator) -> dict[str, Any
     text = reply.text
     decoder = json.JSONDecoder(object_pairs_hook=_keep_repeats, strict=False)
     faults = []
-    for brace in re.finditer(r'\{\s*["}]', text):
+    for brace in islice(re.finditer(r'\{\s*["}]', text), _MAX_TRIES):
         try:
             value, _ = decoder.raw_decode(text, brace.start())
             json.dumps(value, ensure_ascii=False).encode()  # Half a surrogate pair could not be written out.
+            fault = best_match(validator.iter_errors(value))
         except (ValueError, RecursionError):
             faults.append("the reply's JSON is broken or cut off")
             continue
-        if fault := best_match(validator.iter_errors(value)):
+        if fault:
             faults.append(f"the reply does not fit the schema at {fault.json_path}: {fault.message[:100]}")
             continue
         return value

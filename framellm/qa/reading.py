@@ -17,6 +17,8 @@ _ANNOUNCEMENT = re.compile(r"\banswer(?: is|:)", re.IGNORECASE)
 _BULLET = re.compile(r"^ *(?:[-•]|\d+[.)]) +", re.MULTILINE)
 _QUOTED = re.compile(r'["“]([^"“”\n]+)["”]')
 _LONGEST_NAME = 8
+_CONTEXT = 100
+"""Characters around a mention that are looked at, so that time does not grow by the square of a reply's length."""
 
 
 class Reader:
@@ -34,7 +36,7 @@ class Reader:
         if opening and opening[1] in self._verdicts:
             return self._verdicts[opening[1]]
         plain = {fold(self._words.yes[0]): "yes", fold(self._words.no[0]): "no"}
-        said = {plain[word] for word in re.findall(r"(\w+)(?= *(?:[^\w\s]|$)| or\b)", text, re.M) if word in plain}
+        said = {plain[word] for word in re.findall(r"\b(\w++)(?= *(?:[^\w\s]|$)| or\b)", text, re.M) if word in plain}
         if said:
             return said.pop() if len(said) == 1 else None
         first = re.split(r"[.!?\n]", re.sub(r'["“][^"”]*["”]?', "", text).replace("’", "'"))[0]
@@ -52,7 +54,7 @@ class Reader:
             letters = ((match.start(), match[1] or match[2] or match[3]) for match in _LETTER.finditer(part))
             named = [(start, by_letter[letter]) for start, letter in letters if letter in by_letter]
             named = named or [(start, name) for start, _, name in _mentions(part, {fold(o): o for o in options})]
-            if len(chosen := {option for start, option in named if not _NEGATION.search(part[:start])}) == 1:
+            if len(chosen := {option for start, option in named if not _NEGATION.search(_before(part, start))}) == 1:
                 return chosen.pop()
         return None
 
@@ -66,8 +68,9 @@ class Reader:
         text = _plain(reply)
         ranked = []
         for start, end, name in _mentions(text, self._frames):
-            labelled = re.match(rf"[\"”']? {re.escape(self._words.frame)}\b", text[end:], re.IGNORECASE) is not None
-            alone = re.search(r"(?:^|\bis|:)\W*$", text[:start]) and re.match(r"[\"”']?(?:[.\n]|$)", text[end:])
+            before, after = _before(text, start), text[end : end + _CONTEXT]
+            labelled = re.match(rf"[\"”']? {re.escape(self._words.frame)}\b", after, re.IGNORECASE) is not None
+            alone = re.search(r"(?:^|\bis|:)\W*$", before) and re.match(r"[\"”']?(?:[.\n]|$)", after)
             if labelled or alone or text[start:end] == name:
                 ranked.append((not labelled, name in roles, start, name))
         return min(ranked)[-1] if ranked else None
@@ -104,12 +107,14 @@ class Reader:
         bullet = _BULLET.search(text)
         text = text[bullet.start() :] if bullet else text.partition(":")[2] or text
         for line in _BULLET.sub("", text).splitlines():
-            line = re.sub(r"(?::| - ).*", "", re.sub(r" ?\(.*?\)", "", line))
+            line = re.sub(r"(?::| - ).*", "", _without_brackets(line))
             for piece in re.split(r"[,;]", line):
                 parts = [part.strip(' "“”') for part in f" {piece.strip().removesuffix('.')}".split(joint)]
-                while parts:
-                    size = next((n for n in range(len(parts), 1, -1) if fold(joint.join(parts[:n])) in known), 1)
-                    item, parts = joint.join(parts[:size]), parts[size:]
+                at = 0
+                while at < len(parts):
+                    sizes = range(min(len(parts) - at, _LONGEST_NAME), 1, -1)
+                    size = next((n for n in sizes if fold(joint.join(parts[at : at + n])) in known), 1)
+                    item, at = joint.join(parts[at : at + size]), at + size
                     if re.search(r"\w", item):
                         yield f"{item}." if f"{fold(item)}." in known else item
 
@@ -124,7 +129,17 @@ class Reader:
 
 def _plain(reply: str) -> str:
     """Without Markdown's emphasis, and with its starred bullets as dashes."""
-    return re.sub(r"[*`#]", "", re.sub(r"(?m)^\s*\* ", "- ", reply)).strip()
+    return re.sub(r"[*`#]", "", re.sub(r"(?m)^(\s*+)(\* )?", lambda m: "- " if m[2] else m[1], reply)).strip()
+
+
+def _before(text: str, start: int) -> str:
+    return text[max(0, start - _CONTEXT) : start]
+
+
+def _without_brackets(line: str) -> str:
+    """Brackets that never close are not searched to the end of the line, again and again."""
+    head, bracket, tail = line.rpartition(")")
+    return re.sub(r" ?\(.*?\)", "", head + bracket) + tail
 
 
 def _mentions(text: str, names: Mapping[str, str]) -> Iterator[tuple[int, int, str]]:
