@@ -10,12 +10,15 @@ from pathlib import Path
 
 from framellm.annotation import Annotation, Role, Sentence, Span, Token, covered
 from framellm.errors import FramellmError
-from framellm.formats.definitions import plain_definition
-from framellm.formats.xml import Element, check_size, kind_of, need, parse_bytes, parse_file
+from framellm.formats.archives import check_archive
+from framellm.formats.definitions import MAX_DEFINITION, plain_definition
+from framellm.formats.names import coreness_of
+from framellm.formats.xml import Element, check_size, content_of, kind_of, need, parse_bytes, parse_file
 from framellm.lexicon import Frame, FrameElement, LexicalUnit, Lexicon, Relation, fold
 from framellm.progress import bar
 
-_RELATIONS = "frRelation.xml"
+_RELATIONS = "frrelation.xml"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 class Release:
@@ -36,23 +39,29 @@ class Release:
         return [(path, stat.st_size, stat.st_mtime_ns) for path, stat in zip(paths, map(os.stat, paths), strict=True)]
 
     def names(self, folder: str) -> list[str]:
-        """The XML files directly in `folder`, sorted."""
+        """The XML files directly in `folder`, sorted. Its name may be in any case, as on Windows."""
         prefix = f"{self._root}{folder}/".removeprefix("/").replace("//", "/")
         if self.path.is_file():
-            found = [name.removeprefix(prefix) for name in self._zip.namelist() if name.startswith(prefix)]
+            found = [name for name in self._members if name[: len(prefix)].lower() == prefix.lower()]
         else:
-            found = os.listdir(self.path / prefix) if (self.path / prefix).is_dir() else []  # noqa: PTH208
-        return sorted(prefix + n for n in found if n.lower().endswith(".xml") and n[0] != "." and "/" not in n)
+            spelt = (f"{self._root}{p.name}/" for p in (self.path / self._root).iterdir() if p.name.lower() == folder)
+            prefix = min(spelt, default=prefix)
+            found = [prefix + p.name for p in (self.path / prefix).iterdir()] if (self.path / prefix).is_dir() else []
+        files = ((name, name[len(prefix) :]) for name in found)
+        return sorted(name for name, n in files if n.lower().endswith(".xml") and n[0] != "." and "/" not in n)
 
     def parse(self, name: str) -> Element:
         if self.path.is_dir():
             return parse_file(self.path / name)
         where = f"{self.path}/{name}"
-        check_size(self._zip.getinfo(name).file_size, where)
+        check_size((member := self._members[name]).file_size, where)
         try:
-            return parse_bytes(self._zip.read(name), where)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            with self._zip.open(member) as file:
+                # No more than it claims to hold: an unbounded read unpacks everything before it checks.
+                raw = file.read(member.file_size)
+        except _DAMAGE as error:
             raise FramellmError(f"Cannot unpack {where}: {error}. Replace the zip.") from None
+        return parse_bytes(raw, where)
 
     def lexicon(self) -> Lexicon:
         frames: dict[str, Frame] = {}
@@ -76,7 +85,7 @@ class Release:
             yield from read_document(self.parse(name), Path(name).stem)
 
     def _relation_files(self) -> list[str]:
-        return [name for name in self.names("") if name.endswith(_RELATIONS)]
+        return [name for name in self.names("") if name.lower().endswith(_RELATIONS)]
 
     def _no_frames(self) -> FramellmError:
         return FramellmError(f"{self.path} has no frame/*.xml. Give a folder or zip in Berkeley FrameNet's format.")
@@ -84,14 +93,23 @@ class Release:
     @cached_property
     def _zip(self) -> zipfile.ZipFile:
         try:
-            return zipfile.ZipFile(self.path)
-        except zipfile.BadZipFile:
+            archive = zipfile.ZipFile(self.path)
+        except PermissionError:
+            raise
+        except _DAMAGE:
             raise FramellmError(f"{self.path} is not a whole zip file. Give a FrameNet folder or zip.") from None
+        check_archive(archive, self.path)
+        return archive
+
+    @cached_property
+    def _members(self) -> dict[str, zipfile.ZipInfo]:
+        """PowerShell writes names with backslashes."""
+        return {member.filename.replace("\\", "/"): member for member in self._zip.infolist()}
 
     @cached_property
     def _root(self) -> str:
         if self.path.is_file():
-            roots = {m[1] for name in self._zip.namelist() if (m := re.match(r"(|[^/]+/)frame/[^./]", name))}
+            roots = {m[1] for name in self._members if (m := re.match(r"(|[^/]+/)frame/[^./]", name))}
         elif (self.path / "frame").is_dir():
             roots = {""}
         else:
@@ -110,7 +128,7 @@ def read_document(root: Element, doc: str) -> Iterator[Sentence]:
         raise FramellmError(f"{root.base} holds <{kind}>, not sentences. Give a file from fulltext/ or lu/.")
     unit, frame = root.get("name"), root.get("frame")
     for element in root.iter("{*}sentence"):
-        text = element.findtext("{*}text") or ""
+        text = content_of(element, "text")
         tokens: list[Token] = []
         annotations = []
         for group in element.iterchildren("{*}annotationSet"):
@@ -171,18 +189,31 @@ def _frame(root: Element) -> Frame:
     roles = {fold(need(element, "name")) for element in elements}
 
     def define(element: Element) -> str:
-        return plain_definition(element.findtext("{*}definition") or "", roles)
+        if len(markup := content_of(element, "definition", tags=True)) > MAX_DEFINITION:
+            raise FramellmError(
+                f"{root.base}, line {element.sourceline}: the definition is longer than the limit of "
+                f"{MAX_DEFINITION:,} characters. Shorten it."
+            )
+        return plain_definition(markup, roles)
 
     return Frame(
         need(root, "name"),
         define(root),
-        tuple(FrameElement(need(e, "name"), need(e, "coreType"), define(e)) for e in elements),
+        tuple(FrameElement(need(e, "name"), _coreness(e), define(e)) for e in elements),
         tuple(map(_unit, root.iterchildren("{*}lexUnit"))),
     )
+
+
+def _coreness(element: Element) -> str:
+    written = need(element, "coreType")
+    try:
+        return coreness_of(written)
+    except FramellmError as error:
+        raise FramellmError(f"{element.base}, line {element.sourceline}: {error}") from None
 
 
 def _unit(element: Element) -> LexicalUnit:
     name = need(element, "name")
     suffix = re.search(r"\.(\w+)$", name)
-    definition = " ".join((element.findtext("{*}definition") or "").split())
+    definition = " ".join(content_of(element, "definition").split())
     return LexicalUnit(name, suffix[1] if suffix else element.get("POS", "").lower(), definition)

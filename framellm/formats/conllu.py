@@ -1,6 +1,5 @@
 """CoNLL-U, for its words, lemmas and parts of speech."""
 
-import io
 import re
 from collections.abc import Iterator
 from itertools import groupby
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from framellm.annotation import Sentence, Span, Token
 from framellm.errors import FramellmError
-from framellm.formats.text import read_text
+from framellm.formats.text import read_lines
 from framellm.storage import PathLike
 
 _ID = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")
@@ -19,8 +18,7 @@ def read_conllu(path: PathLike, keep_going: bool = False) -> Iterator[Sentence]:
 
     With `keep_going`, a malformed sentence becomes one with an `error`.
     """
-    lines = enumerate((line.rstrip("\n") for line in io.StringIO(read_text(path), newline=None)), 1)
-    for blank, block in groupby(lines, key=lambda numbered: not numbered[1].strip()):
+    for blank, block in groupby(read_lines(path), key=lambda numbered: not numbered[1].strip()):
         try:
             if not blank and (sentence := _sentence(list(block), path)):
                 yield sentence

@@ -6,14 +6,17 @@ from collections.abc import Collection
 
 from framellm.lexicon import fold
 
+MAX_DEFINITION = 20_000
+"""Of its markup, in characters. Tags that never close take time by the square of the length."""
+
 _EXAMPLE = re.compile(r"<ex\s*/>|<ex\b.*?</ex>[ .]*", re.DOTALL)
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _RUN_ON = re.compile(r"(?<=</fen>)(?=(?:and|in|is|no|of|or|that|the|to|which)\b)")
 _ANNOTATED = re.compile(r"<(t|fex|target)\b[^<>]*>(.*?)</\1>", re.DOTALL)
-_BREAK = re.compile(r"(?<=[.:!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\s*\n\s*(?=[A-Z<\"'])")
+_BREAK = re.compile(r"(?<=[.:!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<!\s)[^\S\n]*+\n\s*+(?=[A-Z<\"'])")
 _LEAD_IN = re.compile(
-    r"[\s,(]*\b(as in(?: the following(?: examples?| sentences?)?)?|such as|as follows|for example|for instance"
-    r"|e\.g\.?|^(?:examples?|ex\.?|compare)|cf\.?)[\s,]*:?$",
+    r"(?<![\s,(])[\s,(]*+\b(as in(?: the following(?: examples?| sentences?)?)?|such as|as follows"
+    r"|for example|for instance|e\.g\.?|^(?:examples?|ex\.?|compare)|cf\.?)[\s,]*:?$",
     re.IGNORECASE,
 )
 

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -14,10 +15,11 @@ import msgspec
 from framellm.annotation import Sentence
 from framellm.errors import FramellmError
 from framellm.formats import tables
+from framellm.formats.json import parse_object
 from framellm.formats.sentences import from_json
 from framellm.formats.sesame import read_conll
 from framellm.formats.splitting import split_chunks, split_text
-from framellm.formats.text import encoding_of
+from framellm.formats.text import encoding_of, stream_lines
 from framellm.lexicon import fold
 from framellm.progress import log
 
@@ -55,6 +57,20 @@ class DocumentReader:
                 yield Sentence(text="", doc=name, error=str(error))
 
     def read_file(self, path: Path, name: str) -> Iterator[Sentence]:
+        """A file with no rows gives one empty sentence, as an empty document does."""
+        sentences = self._from_file(path, name)
+        try:
+            yield next(sentences, None) or next(_numbered(Sentence(text="", doc=name), ()))
+            yield from sentences
+        except UnicodeError:
+            raise FramellmError(f"Cannot read {name}: {_BAD_BYTES}.") from None
+
+    @cached_property
+    def _guessed(self) -> set[str]:
+        """The legacy encodings that were reported already, so that a folder gives one warning."""
+        return set()
+
+    def _from_file(self, path: Path, name: str) -> Iterator[Sentence]:
         suffix = path.suffix.lower()
         if suffix == ".xlsx":
             return self._from_records(tables.read_xlsx(path, self.text_column), name)
@@ -66,6 +82,9 @@ class DocumentReader:
         if suffix not in (*SUFFIXES, ""):
             raise FramellmError(f"Cannot read {path}: the extension picks the format. Use {', '.join(SUFFIXES)}.")
         encoding = encoding_of(path, self.encoding)
+        if encoding == "cp1252" and not self.encoding and encoding not in self._guessed:
+            self._guessed.add(encoding)
+            log.warning("%s is not Unicode, and is read as Windows-1252. If it is not that, pass --encoding.", name)
 
         def opened() -> TextIO:
             return path.open(encoding=encoding, errors="surrogateescape", newline="")
@@ -88,7 +107,7 @@ class DocumentReader:
 
         def lines() -> Iterator[tuple[int, str]]:
             offset = 0
-            for line in map(checked, file):
+            for line in map(checked, stream_lines(file)):
                 if line.strip():
                     yield offset, line.rstrip("\r\n")
                 offset += len(line)
@@ -110,21 +129,21 @@ class DocumentReader:
             yield from [replace(row, text="", error=f"{name}, row {number}: {error}")] if error else self.sentences(row)
 
     def _from_jsonl(self, file: TextIO, name: str) -> Iterator[Sentence]:
-        decoder, column = msgspec.json.Decoder(dict[str, Any]), None
+        column = None
         with file:
-            lines = ((at, line.strip()) for at, line in enumerate(file, 1) if line.strip())
-            for number, (at, line) in enumerate(lines, 1):
+            lines = ((at, line.removeprefix("\ufeff").strip()) for at, line in enumerate(stream_lines(file), 1))
+            for number, (at, line) in enumerate(((at, line) for at, line in lines if line), 1):
                 doc = f"{name}#{number}"
                 try:
-                    row = decoder.decode(line)
-                except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-                    fault = _BAD_BYTES if isinstance(error, UnicodeError) else error
+                    row = parse_object(line)
+                except FramellmError as error:
+                    fault = _BAD_BYTES if _UNDECODED.search(line) else f"{error}. Each line must be one JSON object"
                     yield Sentence(text="", doc=doc, error=f"{name}, line {at}: {fault}")
                     continue
                 column = column or self._json_column(row, name, file)
                 try:
                     document = from_json(_without_namesakes(_with_text(row, column)))
-                except (msgspec.DecodeError, FramellmError) as error:
+                except (msgspec.ValidationError, FramellmError) as error:
                     yield Sentence(text="", doc=doc, error=f"{name}, line {at}: {error}")
                     continue
                 whole = document.annotations is not None or document.tokens
@@ -136,11 +155,9 @@ class DocumentReader:
         """Rows differ, so a key counts if any of the first ones has it."""
         keys = dict.fromkeys(row)
         with Path(file.name).open(encoding=file.encoding, errors="replace") as again:
-            for line in islice(again, 100):
-                try:
-                    keys |= msgspec.json.decode(line.strip(), type=dict[str, Any])
-                except (msgspec.DecodeError, RecursionError):
-                    continue
+            for line in islice(stream_lines(again), 100):
+                with suppress(FramellmError):
+                    keys |= dict.fromkeys(parse_object(line.strip()))
         return tables.text_column_of(list(keys), self.text_column or ("text" if "text" in keys else None), name)
 
 
@@ -148,6 +165,8 @@ def _with_text(row: dict[str, Any], column: str) -> dict[str, Any]:
     if column not in row:
         raise FramellmError(f"the row has no {column!r}")
     text = row.pop(column)
+    if "id" not in row and (key := next((key for key in row if fold(key) == "id"), None)):
+        row["id"] = row.pop(key)
     if "text" in row:
         row["text_1"] = row["text"]
     return row | {"text": "" if text is None else str(text) if type(text) in (int, float) else text}

@@ -1,6 +1,5 @@
 """JSON lines: one object a line."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,7 +7,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from framellm.errors import FramellmError
-from framellm.formats.text import read_text
+from framellm.formats.json import parse_object
+from framellm.formats.text import read_lines
 from framellm.storage import PathLike, atomic
 
 T = TypeVar("T")
@@ -16,19 +16,20 @@ T = TypeVar("T")
 
 def read_jsonl(path: PathLike, convert: Callable[[dict[str, Any]], T]) -> Iterator[T]:
     """Skip blank lines, and give any error its file and line."""
-    decoder = msgspec.json.Decoder(dict[str, Any])
-    # Not str.splitlines, which also breaks at separators that JSON allows inside strings.
-    for number, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
+    for number, line in read_lines(path):
         if not line.strip():
             continue
+        where = f"{path}, line {number}"
         try:
-            yield convert(decoder.decode(line.strip()))
+            row = parse_object(line.strip())
         except FramellmError as error:
-            raise FramellmError(f"{path}, line {number}: {error}") from None
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise FramellmError(
-                f"{path}, line {number}: {error}. Each line must be one JSON object with the documented fields."
-            ) from None
+            raise FramellmError(f"{where}: {error}. Each line must be one JSON object.") from None
+        try:
+            yield convert(row)
+        except FramellmError as error:
+            raise FramellmError(f"{where}: {error}") from None
+        except msgspec.ValidationError as error:
+            raise FramellmError(f"{where}: {error}. Give the documented fields.") from None
 
 
 def write_jsonl(path: Path, rows: Iterable[object]) -> int:

@@ -1,11 +1,11 @@
 """A lexicon in a spreadsheet. Each row adds to a frame, so one row a frame and one row a unit both work."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from framellm.errors import FramellmError
+from framellm.formats.names import coreness_of, unit_of
 from framellm.formats.sheets import SheetRow, read_sheet
 from framellm.lexicon import Frame, FrameElement, LexicalUnit, Lexicon, fold
 
@@ -19,9 +19,6 @@ _COLUMNS = {
     "role definition": ("element definition", "fe definition"),
     "coreness": ("core", "core type"),
 }
-_POS = {"verb": "v", "noun": "n", "adj": "a", "adjective": "a", "adverb": "adv", "preposition": "prep"}
-_CORENESS = {fold(kind): kind for kind in ("Core", "Core-Unexpressed", "Peripheral", "Extra-Thematic")}
-_CORENESS |= dict.fromkeys(("", "yes", "true"), "Core") | dict.fromkeys(("no", "false", "non core"), "Peripheral")
 _SHOWN_FAULTS = 20
 
 
@@ -38,7 +35,6 @@ def read_lexicon_sheet(path: Path) -> Lexicon:
     entries: dict[str, _Entry] = {}
     entry, faults = None, []
     for row in read_sheet(path, _COLUMNS):
-        row = replace(row, cells={column: unicodedata.normalize("NFC", cell) for column, cell in row.cells.items()})
         if name := "_".join(row.cells["frame"].split()):
             entry = entries.setdefault(fold(name), _Entry(name))
         try:
@@ -60,17 +56,6 @@ def read_lexicon_sheet(path: Path) -> Lexicon:
     return Lexicon(tuple(sorted(frames, key=lambda frame: frame.name)))
 
 
-def unit_of(text: str, pos: str = "") -> LexicalUnit:
-    """`lend.v`, or `lend` with its part of speech."""
-    suffixed = re.fullmatch(r"(.+)\.([^\W\d_]+)", text)
-    word, written = suffixed.groups() if suffixed else (text, "")
-    tags = {_POS.get(tag, tag) for tag in (written.lower(), fold(pos).strip(".")) if tag}
-    if len(tags) != 1:
-        fault = f"is not a {pos!r}" if tags else "has no part of speech"
-        raise FramellmError(f"{text!r} {fault}. Write units like lend.v and loan.n, or words with a column `pos`.")
-    return LexicalUnit(f"{word}.{min(tags)}", min(tags))
-
-
 def _add(row: SheetRow, entry: _Entry) -> None:
     definition = " ".join(row.cells.get("definition", "").split())
     if definition and entry.definition not in ("", definition):
@@ -78,8 +63,7 @@ def _add(row: SheetRow, entry: _Entry) -> None:
     entry.definition = definition or entry.definition
     for unit in (unit_of(text, row.cells.get("pos", "")) for text in row.listed("units")):
         entry.units.setdefault(unit.name, unit)
-    if not (coreness := _CORENESS.get(fold(row.cells.get("coreness", "")))):
-        raise FramellmError(f"{row.cells['coreness']!r} is no coreness. Write Core, Peripheral or Extra-Thematic.")
+    coreness = coreness_of(row.cells.get("coreness") or "Core")
     roles = [(name, coreness) for name in row.listed("roles")] + [(n, "Peripheral") for n in row.listed("other roles")]
     meaning = " ".join(row.cells.get("role definition", "").split())
     if meaning and len(roles) != 1:

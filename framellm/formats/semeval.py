@@ -9,13 +9,14 @@ from pathlib import Path
 from framellm.annotation import Annotation, Role, Sentence, Span, covered, join_spans
 from framellm.errors import FramellmError
 from framellm.formats.conllu import read_conllu
-from framellm.formats.text import read_text
+from framellm.formats.text import read_lines
 from framellm.storage import PathLike, write_text
 
 _UNKNOWN = "unkn"
 _POSITIONS = r"[1-9]\d{0,8}(?:_[1-9]\d{0,8})*"
 _INSTANCE = re.compile(rf"#?(\S+)\s+({_POSITIONS})\s+([^.\s]+)\.(\S+)(.*)")
-_ROLE = re.compile(rf"\s+\S.*?-:-({_POSITIONS})-:-(\S+)")
+_ROLE = re.compile(rf"\s++\S.*?-:-({_POSITIONS})-:-(\S+)")
+_ROLES = re.compile(rf"(?>{_ROLE.pattern})*+")
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ class Instance:
 
 
 def read_instances(path: PathLike) -> Iterator[Instance]:
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in read_lines(path):
         if not line.strip():
             continue
         found = _INSTANCE.fullmatch(line.strip())
-        if not found or _ROLE.sub("", found[5]):
+        if not found or not _ROLES.fullmatch(found[5]):
             raise FramellmError(
                 f"{path}, line {number}: a SemEval line looks like `#20010003 5_6 lemma.Frame word-:-2-:-Role`."
             )

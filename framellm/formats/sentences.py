@@ -38,6 +38,10 @@ def to_json(sentence: Sentence) -> dict[str, Any]:
 def from_json(row: dict[str, Any]) -> Sentence:
     if "text" not in row:
         raise FramellmError(f'The row has no "text", only: {", ".join(row) or "nothing"}. Put the sentence there.')
+    for key in ("id", "doc", "start"):
+        # pandas makes floats of a column of whole numbers that has a gap.
+        if type(row.get(key)) is float and row[key].is_integer():
+            row[key] = int(row[key])
     for key in ("id", "doc"):
         if type(row.get(key)) is int:
             row[key] = str(row[key])

@@ -1,14 +1,14 @@
 """Open-SESAME's CoNLL: 15 columns, and the whole sentence again for each of its targets."""
 
-import io
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from pathlib import Path
+from statistics import median_high
 
 from framellm.annotation import Annotation, Role, Sentence, Span, Token, covered, join_spans
 from framellm.errors import FramellmError
 from framellm.formats.conllu import read_conllu
-from framellm.formats.text import read_text
+from framellm.formats.text import read_lines
 from framellm.storage import PathLike
 
 _COLUMNS = 15
@@ -21,34 +21,57 @@ def is_sesame(path: PathLike) -> bool:
     """CoNLL-U also goes by `.conll`, and has ten columns."""
     if Path(path).suffix.lower() != ".conll":
         return False
-    lines = (line for line in io.StringIO(read_text(path), newline=None) if line.strip() and line[0] != "#")
-    return next(lines, "").strip().count("\t") > 9
+    widths = (line.strip().count("\t") + 1 for _, line in read_lines(path) if "\t" in line.strip() and line[0] != "#")
+    # Not by the first line alone, which may be a title or a flawed one.
+    return median_high(list(islice(widths, 20)) or [0]) > 10
 
 
 def read_conll(path: PathLike, keep_going: bool = False) -> Iterator[Sentence]:
-    """Either kind. Open-SESAME's has no text, so its words are joined by spaces."""
+    """Either kind. Open-SESAME's has no text, so its words are joined by spaces.
+
+    With `keep_going`, a malformed block becomes a sentence with an `error`.
+    """
     if not is_sesame(path):
         yield from read_conllu(path, keep_going)
         return
-    for _, blocks in groupby(_blocks(path), lambda block: (block[0][_NUMBER], [cells[_FORM] for cells in block])):
-        yield _sentence(list(blocks), Path(path).name)
+    name = Path(path).name
+    blocks: list[Block] = []
+    # They wait for the end of the sentence, whose other blocks may follow them.
+    failed: list[Sentence] = []
+    for blank, lines in groupby(read_lines(path), key=lambda numbered: not numbered[1].strip()):
+        try:
+            block = [] if blank else _block(lines, path)
+        except FramellmError as error:
+            if not keep_going:
+                raise
+            failed.append(Sentence(text="", doc=name, error=str(error)))
+            continue
+        if block and (not blocks or _identity(block) != _identity(blocks[0])):
+            yield from [_sentence(blocks, name), *failed] if blocks else failed
+            blocks, failed = [], []
+        blocks += [block] if block else []
+    yield from [_sentence(blocks, name), *failed] if blocks else failed
 
 
-def _blocks(path: PathLike) -> Iterator[Block]:
+def _identity(block: Block) -> tuple[str, list[str]]:
+    return block[0][_NUMBER], [cells[_FORM] for cells in block]
+
+
+def _block(lines: Iterable[tuple[int, str]], path: PathLike) -> Block:
     block: Block = []
-    for number, line in enumerate([*io.StringIO(read_text(path), newline=None), ""], 1):
-        cells = line.strip().split("\t")
-        if cells == [""]:
-            yield from [block] if block else []
-            block = []
-        elif len(cells) != _COLUMNS or cells[0] != str(len(block) + 1) or not cells[_FORM]:
+    for number, line in lines:
+        if line.startswith("#"):
+            continue
+        cells = [cell.strip() for cell in line.strip().split("\t")]
+        if len(cells) != _COLUMNS or cells[0] != str(len(block) + 1) or not cells[_FORM]:
             raise FramellmError(
                 f"{path}, line {number}: expected word {len(block) + 1} with {_COLUMNS} columns, separated by tabs."
             )
-        elif cells[_ROLE] not in ("O", "_") and cells[_ROLE][:2] not in ("B-", "I-", "S-"):
+        if cells[_ROLE] not in ("O", "_") and not (cells[_ROLE][:2] in ("B-", "I-", "S-") and cells[_ROLE][2:]):
             raise FramellmError(f"{path}, line {number}: {cells[_ROLE]!r} is no role tag. Use O, or B-, I- or S-Name.")
-        else:
-            block.append(cells)
+        # A spreadsheet may leave empty what CoNLL marks with an underscore, and that would make every word a target.
+        block.append([cell or "_" for cell in cells])
+    return block
 
 
 def _sentence(blocks: list[Block], doc: str) -> Sentence:

@@ -3,14 +3,16 @@
 import csv
 import datetime
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from framellm.errors import FramellmError
-from framellm.formats.tables import HEAD, SEPARATORS, Cells, csv_rows, sheet_rows, workbook
+from framellm.formats.tables import HEAD, SEPARATORS, Cells, csv_rows, padded, sheet_rows, workbook
 from framellm.formats.text import encoding_of
 from framellm.lexicon import fold
 from framellm.progress import log
@@ -19,6 +21,7 @@ SHEETS = (".csv", ".tsv", ".xlsx")
 MAX_SHEET_MB = 50
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d*[.,]?\d+")
+_ITEM = re.compile(r"(?:\[[^\[\]]*\]|\([^()]*\)|[^,;|\r\n，；、،؛])++")
 _SHEET_ROWS, _CELL_CHARACTERS = 2**20 - 1, 32_767
 
 
@@ -30,8 +33,8 @@ class SheetRow:
     cells: dict[str, str]
 
     def listed(self, column: str) -> list[str]:
-        """A cell's items, between commas, semicolons or line breaks that are not inside brackets."""
-        items = re.split(r"[,;\r\n](?![^\[(]*[\])])", self.cells.get(column, ""))
+        """A cell's items, between commas, semicolons, bars or line breaks that are not inside brackets."""
+        items = _ITEM.findall(self.cells.get(column, ""))
         return [" ".join(item.split()) for item in items if item.strip()]
 
 
@@ -49,47 +52,66 @@ def read_sheet(path: Path, columns: Mapping[str, Sequence[str]]) -> Iterator[She
         found = {names.get(fold(cell)) for cell in row} - {None}
         return len(found) if key in found else 0
 
-    tables = {where: rows for where, rows in _tables(path, fit).items() if _best(rows, fit) > 1}
-    if not tables:
-        raise FramellmError(f"{path} has no header with {key!r} and one more of: {', '.join([*columns][1:])}.")
-    for where, rows in tables.items():
-        at = max(range(min(HEAD, len(rows))), key=lambda at: fit(rows[at]))
-        header = [names.get(fold(cell)) for cell in rows[at]]
-        if twice := [name for name in columns if header.count(name) > 1]:
-            raise FramellmError(f"{where} has two columns for {twice[0]!r}. Rename one.")
-        if others := [cell.strip() for cell, name in zip(rows[at], header, strict=True) if cell.strip() and not name]:
-            log.warning("Passed over these columns of %s: %s.", where, ", ".join(others))
-        for number, row in enumerate(rows[at + 1 :], at + 2):
-            if path.suffix.lower() != ".xlsx" and any(cell.strip() for cell in row[len(header) :]):
-                raise FramellmError(f"{where}, row {number}: it has more cells than the header. Quote its text.")
-            cells = {name: _live(cell) for name, cell in zip(header, [*row, *[""] * len(header)], strict=False) if name}
-            if any(cells.values()):
-                yield SheetRow(f"{where}, row {number}", cells)
+    with _tables(path, fit) as tables:
+        heads = {where: list(islice(rows, HEAD)) for where, rows in tables.items()}
+        if not (named := [where for where, head in heads.items() if fit(max(head, key=fit, default=[])) > 1]):
+            raise FramellmError(f"{path} has no header with {key!r} and one more of: {', '.join([*columns][1:])}.")
+        for where in tables:
+            if where not in named and any(heads[where]):
+                log.warning("Passed over %s, which has no header with %r.", where, key)
+        for where in named:
+            at = heads[where].index(titles := max(heads[where], key=fit))
+            header = _header(titles, names, where)
+            for number, row in enumerate(chain(heads[where][at + 1 :], tables[where]), at + 2):
+                if path.suffix.lower() != ".xlsx" and any(cell.strip() for cell in row[len(titles) :]):
+                    raise FramellmError(f"{where}, row {number}: it has more cells than the header. Quote its text.")
+                cells = {name: _live(row[place]) if place < len(row) else "" for name, place in header.items()}
+                # Tables that were pasted below each other repeat the header.
+                if any(cells.values()) and any(names.get(fold(cell)) != name for name, cell in cells.items()):
+                    yield SheetRow(f"{where}, row {number}", cells)
 
 
-def _best(rows: Iterable[Cells], fit: Any) -> int:
-    return max(map(fit, islice(rows, HEAD)), default=0)
+def _header(titles: Cells, names: Mapping[str, str], where: str) -> dict[str, int]:
+    """The place of each column that we know."""
+    header: dict[str, int] = {}
+    for place, title in enumerate(titles):
+        if (name := names.get(fold(title))) and header.setdefault(name, place) != place:
+            raise FramellmError(f"{where} has two columns for {name!r}. Rename one.")
+    if others := [title.strip() for title in titles if title.strip() and fold(title) not in names]:
+        log.warning("Passed over these columns of %s: %s.", where, ", ".join(others))
+    return header
 
 
-def _tables(path: Path, fit: Any) -> dict[str, list[Cells]]:
+@contextmanager
+def _tables(path: Path, fit: Callable[[Cells], int]) -> Iterator[dict[str, Iterator[Cells]]]:
     if path.suffix.lower() == ".xlsx":
         with workbook(path) as sheets:
-            return {f"{path}, sheet {s.title}" if sheets[1:] else str(path): list(sheet_rows(s)) for s in sheets}
-    encoding = encoding_of(path, None)
+            yield {f"{path}, sheet {sheet.title}" if sheets[1:] else str(path): sheet_rows(sheet) for sheet in sheets}
+        return
+    undecodable = FramellmError(f"Some bytes of {path} do not fit its encoding. Save it as UTF-8, or as .xlsx.")
+    try:
+        encoding = encoding_of(path, None)
+    except FramellmError:
+        raise undecodable from None
+    if encoding == "cp1252":
+        log.warning("%s is read as Windows-1252. If it needs other letters, save it as UTF-8, or as .xlsx.", path)
 
-    def rows(separator: str) -> Iterator[Cells]:
+    def rank(separator: str) -> tuple[int, int]:
         with path.open(encoding=encoding, newline="") as file:
-            yield from csv_rows(file, separator)
+            header = max(islice(csv_rows(file, separator), HEAD), key=fit, default=[])
+        return fit(header), -padded(header)
 
     try:
-        return {str(path): list(rows(max(SEPARATORS, key=lambda separator: _best(rows(separator), fit))))}
+        with path.open(encoding=encoding, newline="") as file:
+            yield {str(path): csv_rows(file, max(SEPARATORS, key=rank))}
     except UnicodeError:
-        raise FramellmError(f"Some bytes of {path} do not fit its encoding. Save it as UTF-8, or as .xlsx.") from None
+        raise undecodable from None
 
 
 def _live(cell: str) -> str:
-    """Undoes what `write_csv_rows` does to text that looks like a formula."""
-    return (cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell).strip()
+    """With its accents composed. Undoes what `write_csv_rows` does to text that looks like a formula."""
+    cell = cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+    return unicodedata.normalize("NFC", cell.strip())
 
 
 def write_csv_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[Any]], separator: str = ",") -> None:

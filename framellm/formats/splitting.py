@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from framellm.formats.text import LINE_END
+
 MAX_LENGTH = 2000
 """A longer stretch with no sentence end is cut at a space."""
 
 _PIECE = re.compile(rf"\S(?:.{{0,{MAX_LENGTH - 2}}}\S(?!\S)|\S{{0,{MAX_LENGTH - 1}}})", re.DOTALL)
-_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")  # sentencex misses one that holds a space.
+_BLANK_LINE = re.compile(rf"{LINE_END}[^\S\r\n]*{LINE_END}")  # sentencex misses one with a space, or of CRs.
+_WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")  # sentencex panics at one between a capital and a full stop.
 _CHUNK = 2**16
 
 
@@ -22,7 +25,8 @@ def split_chunks(chunks: Iterable[str], language: str) -> Iterator[tuple[int, st
     offset, rest, held = 0, "", list[tuple[int, str]]()
     for chunk in chunks:
         rest += chunk
-        boundaries = (boundary["start_index"] for boundary in sentencex.get_sentence_boundaries(language, rest))
+        plain = _WIDE_SPACE.sub(" ", rest)
+        boundaries = (boundary["start_index"] for boundary in sentencex.get_sentence_boundaries(language, plain))
         starts = sorted({0, *boundaries, *(blank.end() for blank in _BLANK_LINE.finditer(rest))})
         ranges = zip(starts, [*starts[1:], len(rest)], strict=True)
         found = [(offset + m.start(), m[0]) for start, end in ranges for m in _PIECE.finditer(rest, start, end)]

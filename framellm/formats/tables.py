@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from framellm.errors import FramellmError
+from framellm.formats.archives import check_archive
+from framellm.formats.text import MAX_LINE, stream_lines
 from framellm.lexicon import fold
 from framellm.progress import log
 
 TEXT_COLUMNS = ("text", "body", "content", "article", "sentence", "full text", "fulltext")
-MAX_CELL = 2**24
-SEPARATORS = ",;\t|"
+SEPARATORS = (",", ";", "\t", "|", ", ", "; ")
+MAX_ROWS, MAX_COLUMNS = 2**20, 2**14  # Excel's own.
 HEAD = 30  # Rows that are searched for the header.
 
 Cells = list[str]
@@ -58,48 +60,59 @@ def _records(rows: Iterable[Cells], wanted: str | None, where: object, trimmed: 
     if not (head := list(islice(rows, HEAD))):
         raise FramellmError(f"{where} is empty. It needs a header row, and a row for each document.")
     at = _header_at(head, wanted)
-    header = [cell.strip() for cell in head[at]]
+    if len(header := [cell.strip() for cell in head[at]]) > MAX_COLUMNS:
+        raise FramellmError(f"{where} has more than the limit of {MAX_COLUMNS:,} columns. Remove some.")
     text = text_column_of([name for name in header if name], wanted, where)
-    names: list[str] = []
+    names: dict[str, None] = {}
     for number, name in enumerate(header, 1):
-        taken = name in names or name == "text" or not name
-        names.append(
-            "text" if name == text and "text" not in names else f"{name or 'column'}_{number}" if taken else name
-        )
+        own = "text" if name == text and "text" not in names else name
+        while own in names or not own or (own == "text" and name != text):
+            own = f"{own or 'column'}_{number}"
+        names[own] = None
+    text_at = list(names).index("text")
     for row in chain(head[at + 1 :], rows):
         record = dict(zip(names, chain(row, [""] * len(names)), strict=False))
         # Spreadsheets save columns that were once used, with no name and nothing in them.
         record = {key: record[key] for key, name in zip(names, header, strict=True) if name or record[key].strip()}
-        short = not trimmed and len(row) <= names.index("text")
+        short = not trimmed and len(row) <= text_at
         misfit = short or any(cell.strip() for cell in row[len(names) :])
         yield record, f"the row has {len(row)} cells for {len(names)} columns: quote its text" if misfit else None
 
 
 def read_csv(open_file: Callable[[], TextIO], wanted: str | None, where: object) -> Iterator[Record]:
     """The separator is the one under which the header has the most columns, and the rows fit it."""
-    csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
 
-    def fit(separator: str) -> tuple[bool, int, int]:
+    def fit(separator: str) -> tuple[bool, int, int, int]:
         with open_file() as file:
             head = list(islice(filter(None, csv_rows(file, separator)), HEAD)) or [[]]
         at = _header_at(head, wanted)
         named = _has_text(head, wanted)
         ragged = sum(len(row) != len(head[at]) for row in head[at:])
-        return (named, len(head[at]), -ragged) if named else (named, len(head[at]) > 1, -ragged)
+        return named, len(head[at]) if named else len(head[at]) > 1, -ragged, -padded(head[at])
 
     separator = max(SEPARATORS, key=fit)
     with open_file() as file:
         yield from _records(csv_rows(file, separator), wanted, where)
 
 
+def padded(header: Cells) -> bool:
+    """Then a space belongs to the separator."""
+    return len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
+
+
 def csv_rows(file: TextIO, separator: str) -> Iterator[Cells]:
     """A line whose quotes are not CSV's, as in `"Go," he said`, keeps them and does not swallow the lines below."""
+    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+    fresh, mark, spaced = stream_lines(file), separator[0], len(separator) > 1
     again: deque[str] = deque()
     used: list[str] = []
+    taken = repeated = 0
 
     def lines() -> Iterator[str]:
-        while line := again.popleft() if again else file.readline():
+        size = 0
+        while size <= MAX_LINE and (line := again.popleft() if again else next(fresh, "")):
             used.append(line)
+            size += len(line)
             yield line
 
     row: Cells | None = []
@@ -107,7 +120,7 @@ def csv_rows(file: TextIO, separator: str) -> Iterator[Cells]:
         used.clear()
         width = len(row or ())
         try:
-            row = next(csv.reader(lines(), delimiter=separator, strict=True))
+            row = next(csv.reader(lines(), delimiter=mark, skipinitialspace=spaced, strict=True))
         except StopIteration:
             return
         except csv.Error:
@@ -116,7 +129,13 @@ def csv_rows(file: TextIO, separator: str) -> Iterator[Cells]:
         whole_rows = separator == "\t" and len(used) > 1 and all(line.count("\t") == width - 1 > 0 for line in used)
         if row is None or whole_rows:
             again.extendleft(reversed(used[1:]))
-            row = used[0].rstrip("\r\n").split(separator)
+            row = [cell.lstrip(" ") if spaced else cell for cell in used[0].rstrip("\r\n").split(mark)]
+            taken, repeated = taken + 1, repeated + len(used) - 1
+            # If every line opened a quotation that never ends, each would be read once for all the lines above it.
+            if repeated > HEAD * (taken + len(again)):
+                raise FramellmError(f"{file.name} has too many quotes that never close. Save it again as CSV or XLSX.")
+        else:
+            taken += len(used)
         yield row
 
 
@@ -141,20 +160,34 @@ def workbook(path: Path) -> Iterator[list[Any]]:
     import openpyxl
 
     try:
+        with zipfile.ZipFile(path) as archive:
+            check_archive(archive, path)
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-            yield [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as error:
-        raise FramellmError(f"Cannot read {path} as a workbook: {error}. Save it again as .xlsx or .csv.") from None
+            if not (sheets := [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]):
+                raise ValueError("it has no visible sheet")
+            yield sheets
+    except FramellmError:
+        raise
+    except Exception as error:  # openpyxl has no error of its own, and a damaged workbook can raise any.
+        cause = str(error.__cause__ or error).rstrip(".") or type(error).__name__
+        raise FramellmError(f"Cannot read {path} as a workbook: {cause}. Save it again as .xlsx or .csv.") from None
 
 
 def sheet_rows(sheet: Any) -> Iterator[Cells]:
-    """A row with nothing in it has no cells."""
+    """A row with nothing in it has no cells. To be read inside `workbook`, which explains the errors."""
     from openpyxl.utils.escape import unescape
 
     # Many programs state a wrong size, and reading would stop there.
     sheet.reset_dimensions()
-    for row in sheet.iter_rows(values_only=True):
-        yield [unescape(_as_text(cell)) for cell in row] if any(cell is not None for cell in row) else []
+    for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        if number > MAX_ROWS:
+            raise ValueError(f"a sheet has more than the limit of {MAX_ROWS:,} rows")
+        yield [_joined(unescape(_as_text(cell))) for cell in row] if row.count(None) < len(row) else []
+
+
+def _joined(text: str) -> str:
+    """A workbook may escape an emoji as two halves, `_xD83D__xDE0A_`."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def read_parquet(path: Path, wanted: str | None) -> Iterator[Record]:
@@ -167,8 +200,9 @@ def read_parquet(path: Path, wanted: str | None) -> Iterator[Record]:
             text_column_of(names, wanted, path)
             batches = (zip(*(c.to_pylist() for c in batch.columns), strict=True) for batch in file.iter_batches(256))
             yield from _records(chain([names], (list(map(_as_text, row)) for b in batches for row in b)), wanted, path)
-    except pyarrow.ArrowException as error:
-        raise FramellmError(f"Cannot read {path} as Parquet: {error} Write the file again.") from None
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise FramellmError(f"Cannot read {path} as Parquet: {cause}. Write the file again.") from None
 
 
 def _as_text(value: object) -> str:

@@ -9,6 +9,8 @@ from framellm.formats.xml import Element, need
 
 def read_tiger(root: Element, doc: str) -> Iterator[Sentence]:
     """The text is the words joined by spaces. Frames in the head are definitions, and are passed over."""
+    if root.find(".//{*}body") is None:
+        raise FramellmError(f"{root.base} has no <body>, where TIGER XML keeps its sentences. Give a file that has.")
     for body in root.iter("{*}body"):
         for element in body.iter("{*}s"):
             yield _sentence(element, doc)
@@ -40,16 +42,22 @@ def _sentence(element: Element, doc: str) -> Sentence:
         return join_spans(text, found)
 
     for compound in element.iter("{*}splitword"):
-        ((start, end),) = expand([compound])
+        if (name := need(compound, "idref")) not in spans:
+            raise FramellmError(
+                f"{compound.base}, line {compound.sourceline}: the sentence has no word {name}. Correct it."
+            )
+        start, end = spans[name]
         for part in compound.iterchildren("{*}part"):
             word = need(part, "word")
             at = next((n for n in range(start, end) if text[n : min(n + len(word), end)].lower() == word.lower()), None)
             # A part may be spelt otherwise than in its compound. It then stands for the rest of the word.
             spans[need(part, "id")] = (min(start, end - 1), end) if at is None else (at, start := at + len(word))
 
+    own = spans.keys() | children.keys()
+
     # SALSA links some roles to nodes of other sentences, which one sentence cannot hold.
     def fillers(role: Element) -> tuple[Span, ...]:
-        return expand([node for node in role.iter("{*}fenode") if node.get("idref") in spans.keys() | children.keys()])
+        return expand([node for node in role.iter("{*}fenode") if node.get("idref") in own])
 
     annotations = []
     for frame in element.iter("{*}frame"):

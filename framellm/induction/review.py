@@ -1,12 +1,14 @@
 """A person's decisions about findings, and the lexicon that they grow."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from framellm.errors import FramellmError
 from framellm.formats.berkeley_export import can_name_a_file
-from framellm.formats.lexicon_sheet import unit_of
+from framellm.formats.names import unit_of
 from framellm.formats.sheets import SHEETS, SheetRow, read_sheet, write_csv_rows, write_xlsx_rows
 from framellm.induction.findings import Finding, Status, Typical
 from framellm.lexicon import Frame, FrameElement, LexicalUnit, Lexicon, fold
@@ -16,6 +18,8 @@ from framellm.storage import atomic, digest
 MACHINE_MADE = "(Machine-made draft.)"
 _EDITED = ("decision", "frame", "units", "definition", "roles")
 _SHOWN = ("kind", "support", "stability", "drafted by", "example 1", "example 2", "example 3", "run")
+_SHOWN_CELLS = 5
+_ID = re.compile(r"(\d{1,9})(?:[.,]0+)?")
 _DECISIONS: dict[str, Status] = {
     **dict.fromkeys(("", "open"), "open"),
     **dict.fromkeys(("accept", "accepted", "yes", "y", "ok"), "accepted"),
@@ -29,7 +33,7 @@ def write_review(path: Path, findings: Iterable[Finding], run: str) -> None:
 
     def row(f: Finding) -> list[object]:
         examples = [*map(_marked, f.sentences), "", "", ""][:3]
-        cells = "" if f.status == "open" else f.status, f.frame, ", ".join(f.units), f.definition, ", ".join(f.roles)
+        cells = _cells(f)
         stamp = " ".join([run, *map(_stamp, cells)])
         return [f.id, *cells, f.kind, f.support, f.stability, f.drafted_by or "", *examples, stamp]
 
@@ -45,33 +49,54 @@ def write_review(path: Path, findings: Iterable[Finding], run: str) -> None:
 def read_review(path: Path, findings: Mapping[int, Finding], run: str) -> list[Finding]:
     """The findings that the sheet has rows for, with the cells that were edited since it was written."""
     edited: dict[int, Finding] = {}
-    kept = []
+    stale: list[str] = []
     for row in read_sheet(path, dict.fromkeys(("id", *_EDITED, *_SHOWN), ())):
         number = row.cells["id"]
         try:
             if (stamps := row.cells.get("run", "").split()) and stamps[0] != run:
                 raise FramellmError("it is not of this run, whose ids mean other findings. Write a new sheet.")
-            if not (finding := findings.get(int(number) if number.isdecimal() else 0)):
+            if not (finding := findings.get(int(whole[1]) if (whole := _ID.fullmatch(number)) else 0)):
                 raise FramellmError(f"there is no finding {number!r}. Leave the ids as they were.")
-            if edited.setdefault(finding.id, new := _edited(finding, row, stamps[1:])) != new:
+            changed = _changed(row, stamps[1:])
+            if edited.setdefault(finding.id, new := _edited(finding, row, changed)) != new:
                 raise FramellmError(f"finding {number} has another row above. Keep one.")
         except FramellmError as error:
             raise FramellmError(f"{row.where}: {error}") from None
-        if not row.cells.get("decision", "?") and new.status != "open":
-            kept.append(number)
-    if kept:
-        log.warning("An empty decision changes nothing, as for finding %s. To take one back, write open.", kept[0])
+        stale += (
+            f"the {name} of finding {finding.id}"
+            for name, now in zip(_EDITED, _cells(finding), strict=True)
+            if name in row.cells and name not in changed and _stamp(now) not in _stamps(row.cells[name])
+        )
+    if stale:
+        log.warning(
+            "A cell that is empty or as the sheet first had it undoes no later edit, so these stay: %s. "
+            "To change them, write a new sheet and edit that.",
+            ", ".join(stale[:_SHOWN_CELLS])
+            + (f" and {len(stale) - _SHOWN_CELLS:,} more" * (len(stale) > _SHOWN_CELLS)),
+        )
     return list(edited.values())
 
 
+def _cells(f: Finding) -> tuple[str, ...]:
+    return "" if f.status == "open" else f.status, f.frame, ", ".join(f.units), f.definition, ", ".join(f.roles)
+
+
 def _stamp(cell: str) -> str:
-    return digest(cell.strip())[:6]
+    return digest(unicodedata.normalize("NFC", cell.strip()))[:6]
 
 
-def _edited(finding: Finding, row: SheetRow, stamps: Sequence[str]) -> Finding:
+def _stamps(cell: str) -> set[str]:
+    """Of what it may have been written as. Excel saves True as TRUE."""
+    return {_stamp(cell), _stamp(cell.capitalize() if cell in ("TRUE", "FALSE") else cell)}
+
+
+def _changed(row: SheetRow, stamps: Sequence[str]) -> dict[str, str]:
     """The stamps tell what a cell held at first, so an old sheet does not undo what was decided elsewhere."""
     first = dict(zip(_EDITED, stamps, strict=False))
-    cells = {name: cell for name, cell in row.cells.items() if _stamp(cell) != first.get(name, _stamp(""))}
+    return {name: cell for name, cell in row.cells.items() if first.get(name, _stamp("")) not in _stamps(cell)}
+
+
+def _edited(finding: Finding, row: SheetRow, cells: Mapping[str, str]) -> Finding:
     if not (status := _DECISIONS.get(fold(decision := cells.get("decision", finding.status)))):
         raise FramellmError(f"{decision!r} is no decision. Write accept or reject, or nothing.")
     frame = frame_name(cells["frame"]) if "frame" in cells else finding.frame

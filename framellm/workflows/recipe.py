@@ -60,7 +60,8 @@ def load_recipe(recipe: PathLike, changes: Mapping[str, Any] | None = None) -> R
         raise FramellmError(f"There is no recipe {os.fspath(recipe)!r}. Give a TOML file, or: {', '.join(built_in)}.")
     values = read_toml(path)
     for key in ("lexicon", "templates", "model", "embedder"):
-        if isinstance(values.get(key), str) and (beside := path.parent / values[key]).exists():
+        # Unlike Path.exists, this does not fail on a name that is too long.
+        if isinstance(name := values.get(key), str) and name and os.path.exists(beside := path.parent / name):  # noqa: PTH110
             values[key] = str(beside)
     changes = {key: value for key, value in (changes or {}).items() if value is not None}
     if "frames" in changes:
@@ -83,10 +84,17 @@ def load_recipe(recipe: PathLike, changes: Mapping[str, Any] | None = None) -> R
         raise FramellmError("\n  ".join([f"The recipe {os.fspath(recipe)} needs fixing:", *faults])) from None
 
 
+def _shown(value: object) -> str:
+    try:
+        return f"{value!r:.200}"
+    except (ValueError, RecursionError):
+        return "a value of that size"
+
+
 def _explain(fault: Mapping[str, Any]) -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] != "unexpected_keyword_argument":
-        return f"{key}: {fault['msg']}, not {fault['input']!r}." if key else f"{fault['msg']}."
+        return f"{key}: {fault['msg']}, not {_shown(fault['input'])}." if key else f"{fault['msg']}."
     known = [f.name for f in fields(Recipe)] + [f"training.{f.name}" for f in fields(TrainingSettings)]
     hint = f" Did you mean training.{key}?" if f"training.{key}" in known else suggest(key, known)
     return f"{key} is not a setting.{hint}"

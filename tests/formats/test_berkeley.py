@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -68,7 +69,15 @@ def test_entities_read_no_file(copy):
         f'<!DOCTYPE frame [<!ENTITY e SYSTEM "{(copy / "secret").as_uri()}">]>'
         '<frame name="Calm"><definition>Still &e;</definition></frame>'
     )
-    assert Release(copy).lexicon().frame("Calm").definition == "Still."
+    with pytest.raises(FramellmError, match="Entity 'e' not defined"):
+        Release(copy).lexicon()
+
+
+def test_folders_and_relations_may_be_in_any_case(copy, lexicon):
+    (copy / "fulltext").rename(copy / "FullText")
+    (copy / "frRelation.xml").rename(copy / "FRRELATION.XML")
+    for release in map(Release, (copy, Path(shutil.make_archive(str(copy), "zip", copy)))):
+        assert release.lexicon() == lexicon and len(release.names("fulltext")) == 3
 
 
 def test_a_member_over_the_limit_is_not_unpacked(copy, monkeypatch):

@@ -1,0 +1,29 @@
+"""JSON, as Python and pandas write it."""
+
+import math
+from typing import Any
+
+from pydantic_core import from_json
+
+from framellm.errors import FramellmError
+
+
+def parse_object(text: str) -> dict[str, Any]:
+    """NaN and Infinity become null. The parser refuses what is nested over 200 deep, and half a surrogate pair."""
+    try:
+        value = from_json(text.encode(), allow_inf_nan=True)
+    except ValueError as error:
+        fault = str(error).replace("recursion limit exceeded", "it is nested over 200 deep")
+        fault = fault if "\n" in text else fault.replace("line 1 column", "column")
+        raise FramellmError(f"the JSON cannot be read: {fault}") from None
+    if not isinstance(value, dict):
+        raise FramellmError(f"the JSON is {'a list' if isinstance(value, list) else 'a bare value'}, and no object")
+    return _finite(value) if "NaN" in text or "Infinity" in text else value
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
