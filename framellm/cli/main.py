@@ -11,6 +11,7 @@ from framellm.cli import data, inducing, labelling, reviewing, scoring, serving,
 from framellm.errors import FramellmError
 from framellm.llm import processes
 from framellm.progress import log
+from framellm.storage import writing
 from framellm.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -66,7 +67,23 @@ def main() -> None:
     # Other libraries' bars, like ours, should appear only for work that takes a while.
     os.environ.setdefault("TQDM_DELAY", "2")
     try:
-        app(prog_name="framellm")
-    except (FramellmError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        sys.exit(1)
+        with writing("the output"):
+            try:
+                app(prog_name="framellm")
+            finally:
+                _flush()
+    except FramellmError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        named = error.filename and f"Cannot use {error.filename2 or error.filename}: {error.strerror}."
+        sys.exit(f"Error: {named} Check the path and its permissions." if named else f"Error: {error}")
+
+
+def _flush() -> None:
+    """Python would try again on its way out, and report the failure in words of its own."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise

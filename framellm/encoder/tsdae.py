@@ -20,7 +20,7 @@ from framellm.llm import hardware
 from framellm.llm.hub import Pretrained
 from framellm.llm.settings import SAVE_SECONDS
 from framellm.progress import bar, log
-from framellm.storage import atomic, digest, resumable, write_text
+from framellm.storage import atomic, digest, emptied, publish, resumable, write_text
 from framellm.templates import render_page
 
 _OUTPUTS = ("model.safetensors", "tokenizer.json", "tokenizer_config.json", "README.md", "config.json")
@@ -38,7 +38,7 @@ def build_autoencoder(source: Pretrained) -> Any:
     """The loss module. Its `encoder` and `decoder` share their weights."""
     try:
         words = Transformer(
-            source.name,
+            source.location,
             model_kwargs={"dtype": torch.float32, "use_safetensors": True, **source.options},
             processor_kwargs={"split_special_tokens": True, **source.options},
             config_kwargs=source.options,
@@ -64,12 +64,12 @@ def train(
         torch.manual_seed(settings.seed)
         autoencoder = build_autoencoder(source)
         losses = _fit(autoencoder, batches, settings, work / "checkpoint.pt")
-        autoencoder.encoder.transformers_model.save_pretrained(work / "model")
-        autoencoder.tokenizer_decoder.save_pretrained(work / "model")
+        new = emptied(work / "model")
+        autoencoder.encoder.transformers_model.save_pretrained(new)
+        autoencoder.tokenizer_decoder.save_pretrained(new)
         card = render_page("tsdae.md", source=source, settings=settings, texts=len(texts), losses=losses)
-        write_text(work / "model" / "README.md", card)
-        for path in sorted((work / "model").iterdir(), key=lambda path: path.name == _OUTPUTS[-1]):
-            path.replace(folder / path.name)
+        write_text(new / "README.md", card)
+        publish(new, folder, "config.json")
     return losses
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from framellm.induction.graph import Vectors
-from framellm.storage import cache_folder
+from framellm.storage import cache_folder, writing
 
 BLOCK = 2**15
 
@@ -20,7 +20,7 @@ def on_disk(rows: int, compute: Callable[[slice], Vectors]) -> Vectors:
     if rows <= BLOCK:
         return compute(slice(0, rows))
     # The temporary folder is often in memory itself.
-    with tempfile.TemporaryFile(dir=cache_folder()) as file:
+    with writing(f"vectors to {cache_folder()}"), tempfile.TemporaryFile(dir=cache_folder()) as file:
         for block in blocks(rows):
             file.write(np.ascontiguousarray(compute(block), np.float32).data)
         file.flush()

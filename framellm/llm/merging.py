@@ -1,13 +1,12 @@
 """An adapter and its base as one plain Hugging Face folder."""
 
-import shutil
 from pathlib import Path
 
 from framellm.errors import FramellmError
 from framellm.llm import hardware
 from framellm.llm.adapter import MANIFEST, read_manifest
 from framellm.llm.loading import load_weights
-from framellm.storage import PathLike, resumable, write_text
+from framellm.storage import PathLike, emptied, publish, resumable, write_text
 from framellm.templates import render_page
 
 _FILES = (
@@ -37,13 +36,10 @@ def write_merged(adapter: Path, folder: Path, base: PathLike | None, precision: 
         tokenizer.chat_template = loaded.prompter.chat_template
         generation = type(loaded.model.generation_config)(eos_token_id=sorted(loaded.stops), do_sample=False)
         loaded.model.generation_config = generation
-        loaded.model.save_pretrained(work)
-        tokenizer.save_pretrained(work)
-        write_text(work / "README.md", render_page("merged.md", manifest=manifest, precision=precision))
+        new = emptied(work / "model")
+        loaded.model.save_pretrained(new)
+        tokenizer.save_pretrained(new)
+        write_text(new / "README.md", render_page("merged.md", manifest=manifest, precision=precision))
         for name in old:
             (folder / name).unlink()
-        # Without its config, a folder that is half there does not load.
-        for path in sorted(work.iterdir(), key=lambda path: path.name == "config.json"):
-            # safetensors lets only the owner read its files, and a server may run as another user.
-            shutil.copymode(work / "config.json", path)
-            path.replace(folder / path.name)
+        publish(new, folder, "config.json")

@@ -5,6 +5,7 @@ import math
 import shutil
 import time
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -128,6 +129,8 @@ def build_trainer(
         # Trainer counts a step's tokens only in batches that have this key.
         return tree | {"labels": tree["shift_labels"]}
 
+    # Left to itself, PEFT asks the Hub for the base's vocabulary at each checkpoint, and waits for the answer.
+    model.save_pretrained = partial(model.save_pretrained, save_embedding_layers=False)
     trainer = (Trainer if settings.unsloth else AnswerTrainer)(
         model=model,
         args=arguments,

@@ -23,7 +23,7 @@ from framellm.llm.prompt import Prompter
 from framellm.llm.settings import TrainingSettings
 from framellm.llm.trainer import build_trainer, last_checkpoint
 from framellm.progress import log
-from framellm.storage import digest, resumable, work_folder, write_text
+from framellm.storage import digest, publish, resumable, work_folder, write_text
 from framellm.templates import render_page
 
 
@@ -77,9 +77,9 @@ def train_adapter(run: Run, folder: Path, overwrite: bool = False) -> Manifest:
             fit(*with_lora(run), run, work)
         processes.meet()
         if first:
-            write_text(folder / "README.md", render_page("adapter.md", manifest=read_manifest(work / "best")))
-            for name in (*PEFT_FILES, MANIFEST):
-                (work / "best" / name).replace(folder / name)
+            best = work / "best"
+            write_text(best / "README.md", render_page("adapter.md", manifest=read_manifest(best)))
+            publish(best, folder, MANIFEST)
     processes.meet()
     manifest = read_manifest(folder)
     assert manifest is not None

@@ -20,7 +20,7 @@ from framellm.framenet.loading import PARTS, corpus, sentences_of
 from framellm.parsing.inputs import unreadable
 from framellm.parsing.options import ParseOptions
 from framellm.progress import bar
-from framellm.storage import PathLike, resumable
+from framellm.storage import PathLike, cache_folder, clear_finished, resumable, scratch, writing
 from framellm.workers import Workers
 from framellm.workflows.models import Model
 from framellm.workflows.outputs import check_output, write_sentences
@@ -88,9 +88,11 @@ def parse_documents(
     reading = {field.name: options.pop(field.name) for field in fields(DocumentReader) if field.name in options}
     reader, chosen, summary = DocumentReader(**reading), ParseOptions(**options), Summary()
     path = None if callable(output) else Path(output)
-    if path:
-        check_output(path, overwrite)
-    with ExitStack() as stack:
+    with writing(path or "the output"), ExitStack() as stack:
+        if path:
+            stack.callback(_remove_if_empty, _hidden(path))
+            clear_finished(_hidden(path))
+            check_output(path, overwrite)
         # The whole input is read first. That finds its faults, gives the time left, and fixes what is being resumed.
         spool, fingerprint, total = stack.enter_context(tempfile.TemporaryFile()), hashlib.sha256(), 0
         for sentence in bar("Reading", "sentences", model.prepare(_read(reader, source, path, stack), chosen)):
@@ -113,9 +115,7 @@ def parse_documents(
                 output(list(summary.count(block)))
             return summary
         job = {"input": fingerprint.hexdigest(), "model": repr(model.identity), "options": repr(chosen)}
-        scratch = path.with_name(f".{path.name}")
-        stack.callback(_remove_if_empty, scratch)
-        with resumable(scratch, job, [], overwrite) as work, (work / "done.jsonl").open("a+b") as journal:
+        with resumable(_hidden(path), job, [], overwrite) as work, (work / "done.jsonl").open("a+b") as journal:
             for block in blocks(_whole_lines(journal)):
                 journal.write(b"".join(map(_line, block)))
                 journal.flush()
@@ -132,7 +132,8 @@ def _read(
         return reader.sentences(source)
     if os.fspath(source) != "-":
         return reader.read(Path(source), skip=output)
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "stdin")
+    copy = stack.enter_context(scratch(cache_folder() / "stdin")) / "stdin"
+    copy.parent.chmod(0o700)
     with copy.open("w+b") as file:
         shutil.copyfileobj(sys.stdin.buffer, file)
         file.seek(0)
@@ -157,6 +158,11 @@ def _whole_lines(journal: Any) -> int:
             count, size = count + 1, size + len(line)
     journal.truncate(size)
     return count
+
+
+def _hidden(output: Path) -> Path:
+    """The folder of an unfinished run."""
+    return output.parent / f".{output.name}"
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, partial
@@ -26,7 +27,17 @@ from framellm.progress import log
 from framellm.qa.replies import answering, read_replies, write_replies
 from framellm.qa.tasks import EMBEDDER, Row
 from framellm.qa.wordings import load_wordings
-from framellm.storage import BUNDLED, UNFINISHED, PathLike, digest, resumable, write_json
+from framellm.storage import (
+    BUNDLED,
+    UNFINISHED,
+    PathLike,
+    checksum,
+    clear_finished,
+    clear_scratch,
+    digest,
+    resumable,
+    write_json,
+)
 from framellm.workflows.defaults import DEFAULT_RECIPE, default_output
 from framellm.workflows.evaluation import frame_slice, score_baselines, score_qa
 from framellm.workflows.outputs import write_sentences
@@ -35,6 +46,7 @@ from framellm.workflows.report import Report, pick_samples, read_report
 from framellm.workflows.teaching import check_model, dataset_of, plan_run
 
 _OUTPUTS = ("dataset", "adapter", "predictions", "report.html", "report.json")
+_BEGUN = "begun"
 
 
 def inject(
@@ -63,6 +75,7 @@ def inject(
     run = plan_run(chosen, base, dataset.splits["train"], dataset.splits["validation"], dataset.lexicon)
     fingerprints |= {"start": run.identity["start"]} if run.start else {}
     job = msgspec.json.decode(msgspec.json.encode(asdict(chosen) | fingerprints))
+    clear_finished(folder)
     if not (overwrite or (folder / UNFINISHED).exists()) and (finished := read_report(folder)) and finished.job == job:
         log.info("%s already holds this run.", folder)
         return finished
@@ -79,6 +92,8 @@ def inject(
 
         log.info("[2/5] The adapter.")
         stages.make(f"adapter/{MANIFEST}", run.identity, lambda _: train_adapter(run, adapter, overwrite=True))
+        # A kill may have come between the adapter's last file and the removal of its checkpoints.
+        shutil.rmtree(adapter / UNFINISHED, ignore_errors=True)
         manifest = read_manifest(adapter)
         assert manifest is not None
 
@@ -120,17 +135,28 @@ class _Stages:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._record = folder, folder / ".stages.json"
-        self._made: dict[str, str] = json.loads(self._record.read_bytes()) if self._record.exists() else {}
+        self._made: dict[str, Any] = json.loads(self._record.read_bytes()) if self._record.exists() else {}
         self._used: set[str] = set()
+        clear_scratch(folder, "*")
+        clear_scratch(folder / "predictions", "*")
+        if begun := self._made.pop(_BEGUN, None):
+            name, key, before = begun
+            if self._state(name) != before:
+                self._made[name] = key
 
     def make(self, name: str, inputs: object, write: Callable[[Path], object]) -> Path:
         path, key = self._folder / name, digest(inputs)
         self._used.add(name)
         if not path.exists() or self._made.get(name) != key:
+            # After a stop between the two records, the file itself tells whether it is the old one or the new.
+            write_json(self._record, self._made | {_BEGUN: [name, key, self._state(name)]})
             write(path)
             self._made[name] = key
             write_json(self._record, self._made)
         return path
+
+    def _state(self, name: str) -> int | None:
+        return checksum(self._folder / name) if (self._folder / name).exists() else None
 
     def drop_unused(self) -> None:
         """Predictions that an earlier run made, and this one did not, would pass for this one's."""

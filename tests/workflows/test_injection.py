@@ -115,3 +115,20 @@ def test_training_goes_on_from_an_adapter(settings, tmp_path):
         framellm.inject(output=tmp_path / "first", settings=settings, overwrite=True)
     with pytest.raises(FramellmError, match="cannot also write"):
         framellm.train_llm(output=settings["model"], settings=settings, overwrite=True)
+
+
+@pytest.mark.parametrize(
+    ("written", "wanted", "expected"), [(True, 2, []), (True, 1, [1]), (False, 1, []), (False, 2, [2])]
+)
+def test_a_stage_stopped_around_its_write_is_neither_lost_nor_mistaken(tmp_path, written, wanted, expected):
+    def stopped(path):
+        if written:
+            path.write_text("2")
+        raise KeyboardInterrupt
+
+    injection._Stages(tmp_path).make("file", 1, lambda path: path.write_text("1"))
+    with pytest.raises(KeyboardInterrupt):
+        injection._Stages(tmp_path).make("file", 2, stopped)
+    made = []
+    injection._Stages(tmp_path).make("file", wanted, lambda _: made.append(wanted))
+    assert made == expected

@@ -33,7 +33,7 @@ from framellm.parsing.builtin.units import learn_habits
 from framellm.parsing.builtin.validation import calibrate, validate
 from framellm.parsing.builtin.windows import Reader
 from framellm.progress import bar, log
-from framellm.storage import atomic, digest, resumable, write_text
+from framellm.storage import atomic, digest, emptied, publish, resumable, write_text
 from framellm.templates import render_page
 
 _WARMUP = 0.03
@@ -62,10 +62,9 @@ def fit_parser(course: Course, folder: Path, overwrite: bool) -> Manifest:
     with resumable(folder, course.identity, [*FILES, "README.md", MANIFEST], overwrite) as work:
         run = _Run(course, work)
         run.train()
-        manifest = run.write(work)
-        write_text(work / "README.md", render_page("parser.md", manifest=manifest))
-        for name in (*FILES, "README.md", MANIFEST):
-            (work / name).replace(folder / name)
+        manifest = run.write(new := emptied(work / "parser"))
+        write_text(new / "README.md", render_page("parser.md", manifest=manifest))
+        publish(new, folder, MANIFEST)
     return manifest
 
 
