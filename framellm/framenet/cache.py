@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
+from framellm.framenet.sources import ZIP_FAULTS, mend
 from framellm.progress import log
 from framellm.storage import atomic, cache_folder, cache_lock, digest
 
@@ -28,8 +29,9 @@ def compiled(name: str, source: Path, stamp: object, kind: type[T], build: Calla
     if not _sound(path):
         with cache_lock(path.with_name(family)):
             if not _sound(path):
+                mend(source)
                 log.info("Compiling the %s of %s, once.", name, source)
-                for stale in path.parent.glob(f"*{family}-*"):
+                for stale in path.parent.glob(f"{family}-*.zip"):
                     stale.unlink()
                 _write(path, build())
     return _read(path, kind)
@@ -39,7 +41,7 @@ def _sound(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.namelist() == [_MEMBER] and archive.testzip() is None
-    except (OSError, EOFError, zipfile.BadZipFile):
+    except ZIP_FAULTS:
         return False
 
 

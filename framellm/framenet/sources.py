@@ -4,36 +4,79 @@ import os
 import sys
 import tarfile
 import zipfile
-from collections.abc import Callable, Mapping
+import zlib
 from pathlib import Path
 
 from framellm.errors import FramellmError
 from framellm.progress import bar, log
-from framellm.storage import PathLike, atomic, cache_folder, cache_lock
+from framellm.storage import PathLike, atomic, cache_folder, cache_lock, checksum, clear_scratch
 
 NAME = "framenet_v17"
 NLTK_URL = f"https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/{NAME}.zip"
 NLTK_SHA256 = "22f6aad6fb799ba4dbed0440714e1118442ad7d7345351de37428581284f471c"
 CONDA_PACKAGE = "nltk_data ==2022.05.27"
 CONDA_SHA256 = "d29646b53ef23631c7ce77058ef4523531b31b307e960c5225a4af2c0690ef3e"
-_REMEDY = f"Download {NAME}.zip on another machine, and pass it with --lexicon or FRAMELLM_LEXICON."
+ZIP_FAULTS = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
+"""Damage may also pass for a password, a method or a version that Python lacks, or a name that does not decode."""
+
+_PACKAGE = "nltk_data.tar.bz2"
+_REMEDY = (
+    "Check the connection and run the same command again. "
+    f"Or download {NAME}.zip on another machine, and pass it with --lexicon or FRAMELLM_LEXICON."
+)
 
 
 def locate(path: PathLike | None = None) -> Path:
     """The user's lexicon, else NLTK's installed copy, else our own download. `FRAMELLM_SOURCE` picks one source."""
     if path := path or os.environ.get("FRAMELLM_LEXICON"):
         return Path(path).expanduser()
-    downloads = {"nltk": _fetch_nltk, "conda": _fetch_conda}
-    source = os.environ.get("FRAMELLM_SOURCE", "").strip().lower()
-    if source in downloads:
-        return _download({source: downloads[source]})
+    source = _source()
+    if source in ("nltk", "conda"):
+        return _download()
     if source not in ("", "installed"):
         raise FramellmError(f"FRAMELLM_SOURCE is {source!r}. Set it to installed, nltk or conda, or unset it.")
     if installed := _installed():
         return installed
     if source:
         raise FramellmError(f"No NLTK data folder holds corpora/{NAME}. Set NLTK_DATA, or unset FRAMELLM_SOURCE.")
-    return _download(downloads)
+    return _download()
+
+
+def mend(source: Path) -> None:
+    """If `source` is our own download and is damaged, fetch it again. Too slow for every start, so not in `locate`."""
+    archive = _archive()
+    if source != archive.resolve():
+        return
+    with cache_lock(archive):
+        if not _intact(archive):
+            log.warning("%s is damaged.", archive)
+            before = archive.stat()
+            _fetch(archive)
+            # What is compiled from it goes by its size and its time.
+            os.utime(archive, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def _source() -> str:
+    return os.environ.get("FRAMELLM_SOURCE", "").strip().lower()
+
+
+def _archive() -> Path:
+    return cache_folder() / f"{NAME}.zip"
+
+
+def _intact(archive: Path) -> bool:
+    """Unpacking it takes seconds, so that is done only for bytes that have not passed before."""
+    passed, now = archive.with_suffix(".crc"), b"%d" % checksum(archive)
+    if passed.is_file() and passed.read_bytes() == now:
+        return True
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            if opened.testzip() is not None:
+                return False
+    except ZIP_FAULTS:
+        return False
+    passed.write_bytes(now)
+    return True
 
 
 def _installed() -> Path | None:
@@ -49,23 +92,29 @@ def _installed() -> Path | None:
     return next(filter(os.path.exists, candidates), None)
 
 
-def _download(fetchers: Mapping[str, Callable[[Path], None]]) -> Path:
-    archive = cache_folder() / f"{NAME}.zip"
-    if zipfile.is_zipfile(archive):
-        return archive
-    failures = []
-    with cache_lock(archive):
-        if zipfile.is_zipfile(archive):
-            return archive
-        for name, fetch in fetchers.items():
-            try:
-                with atomic(archive) as temporary:
-                    fetch(temporary)
-            except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum.
-                log.info("That source failed (%s).", type(error).__name__)
-                failures.append(f"{name}: {error}")
-            else:
-                return archive
+def _download() -> Path:
+    archive = _archive()
+    if not zipfile.is_zipfile(archive):
+        with cache_lock(archive):
+            if not zipfile.is_zipfile(archive):
+                _fetch(archive)
+    return archive
+
+
+def _fetch(archive: Path) -> None:
+    fetchers, failures = {"nltk": _fetch_nltk, "conda": _fetch_conda}, []
+    for name in [_source()] if _source() in fetchers else fetchers:
+        try:
+            with atomic(archive) as temporary:
+                fetchers[name](temporary)
+        except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum.
+            log.info("That source failed (%s).", type(error).__name__)
+            failures.append(f"{name}: {error}")
+        else:
+            archive.with_suffix(".crc").write_bytes(b"%d" % checksum(archive))
+            archive.with_name(_PACKAGE).unlink(missing_ok=True)
+            clear_scratch(archive.parent, _PACKAGE)
+            return
     raise FramellmError("\n".join(["Could not fetch FrameNet.", *failures, _REMEDY]))
 
 
@@ -107,11 +156,15 @@ def _conda_url() -> str:
 
 
 def _fetch_conda(archive: Path) -> None:
-    log.info("Fetching FrameNet 1.7 (CC BY 3.0) from conda-forge's nltk_data, 496 MB, once.")
-    package = archive.with_name("nltk_data.tar.bz2")
-    _retrieve(_conda_url(), CONDA_SHA256, package)
+    """The package stays until the archive is whole, so a stop while unpacking costs no second download."""
+    from pooch import file_hash
+
+    package = cache_folder() / _PACKAGE
+    if not package.is_file() or file_hash(str(package)) != CONDA_SHA256:
+        log.info("Fetching FrameNet 1.7 (CC BY 3.0) from conda-forge's nltk_data, 496 MB, once.")
+        with atomic(package) as temporary:
+            _retrieve(_conda_url(), CONDA_SHA256, temporary)
     repack(package, archive)
-    package.unlink()
 
 
 def repack(package: Path, archive: Path) -> None:

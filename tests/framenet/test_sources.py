@@ -1,11 +1,13 @@
 import hashlib
 import shutil
 import tarfile
+import zipfile
 from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
 from framellm import FramellmError, load_lexicon
+from framellm.formats.berkeley import Release
 from framellm.framenet import sources
 from framellm.storage import cache_folder
 from tiny import MINI
@@ -55,3 +57,29 @@ def test_an_installed_copy_is_used(tmp_path, monkeypatch):
     monkeypatch.setenv("NLTK_DATA", str(tmp_path))
     folder = shutil.copytree(MINI, tmp_path / "corpora" / "framenet_v17")
     assert sources.locate() == folder
+
+
+def test_a_damaged_archive_is_fetched_again_once_it_is_needed(mirror, lexicon, monkeypatch):
+    load_lexicon()
+    archive = sources.locate()
+    with zipfile.ZipFile(archive) as opened:
+        member = next(info for info in opened.infolist() if info.filename.endswith("frame/Calm.xml"))
+    with archive.open("r+b") as file:
+        file.seek(member.header_offset + 100)
+        file.write(b"damage")
+    assert load_lexicon() == lexicon
+    assert archive.read_bytes() == (mirror / "fn.zip").read_bytes()
+    monkeypatch.setattr(Release, "parse", None)
+    assert load_lexicon() == lexicon
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_stop_while_unpacking_keeps_a_sound_download(mirror, lexicon, monkeypatch, damaged):
+    monkeypatch.setenv("FRAMELLM_SOURCE", "conda")
+    with monkeypatch.context() as patch, pytest.raises(TypeError):
+        patch.setattr(sources, "repack", None)
+        load_lexicon()
+    (package,) = cache_folder().glob("*.bz2")
+    (package if damaged else mirror / "fn.tar.bz2").write_bytes(b"BZh9")
+    assert load_lexicon() == lexicon
+    assert not package.exists()
