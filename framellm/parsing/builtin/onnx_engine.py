@@ -15,12 +15,12 @@ from framellm.errors import FramellmError
 from framellm.parsing.builtin.folder import ParserFolder
 from framellm.parsing.builtin.windows import Arrays
 from framellm.progress import log
-from framellm.storage import PathLike, cache_folder, cache_lock, digest
+from framellm.storage import PathLike, cache_folder, cache_lock, checksum, digest, lack_of_room, scratch
 
 VERSION = 1
 """Raise this when the networks or the compiler change."""
 
-_SIZES = "sizes.txt"
+_CHECKSUMS = "checksums.txt"
 
 
 class OnnxEngine:
@@ -61,9 +61,11 @@ def _compiled(folder: ParserFolder, base: PathLike | None, precision: str) -> Pa
             if not _whole(path):
                 log.info("Compiling %s for this processor, once. That takes about a minute.", folder.path)
                 shutil.rmtree(path, ignore_errors=True)
-                path.mkdir()
-                _compile(folder.path, path, precision, base)
-                (path / _SIZES).write_text(_sizes(path))
+                # The compiler of a killed run may still be writing, so each has a folder of its own.
+                with scratch(path) as new:
+                    _compile(folder.path, new, precision, base)
+                    (new / _CHECKSUMS).write_bytes(_checksums(new))
+                    new.rename(path)
     return path
 
 
@@ -77,14 +79,21 @@ def _compile(folder: Path, output: Path, precision: str, base: PathLike | None) 
         env=os.environ | {"PYTHONUTF8": "1"},
     )
     if done.returncode:
-        shutil.rmtree(output)
+        if cause := lack_of_room(done.stdout + done.stderr):
+            raise OSError(cause)
         last = done.stderr.strip().rpartition("\n")[2]
         raise FramellmError(done.stdout or f"Cannot compile {folder}: {last} Pass --runtime torch to go without.")
 
 
-def _sizes(path: Path) -> str:
-    return repr(sorted((file.name, file.stat().st_size) for file in path.iterdir() if file.name != _SIZES))
+def _checksums(path: Path) -> bytes:
+    """ONNX Runtime would run on damaged weights, and give wrong answers without a word."""
+    return repr(
+        [(file.name, checksum(file)) for file in sorted(path.glob("[!.]*")) if file.name != _CHECKSUMS]
+    ).encode()
 
 
 def _whole(path: Path) -> bool:
-    return (path / _SIZES).is_file() and (path / _SIZES).read_text() == _sizes(path)
+    try:
+        return (path / _CHECKSUMS).read_bytes() == _checksums(path)
+    except OSError:
+        return False
