@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from multiprocessing.pool import ThreadPool
+from threading import Event
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,10 +16,12 @@ from pydantic.dataclasses import dataclass
 from framellm.errors import FramellmError
 from framellm.llm.exchange import Reply, Request
 from framellm.llm.model import LanguageModel
+from framellm.progress import log
 
 KEY = "FRAMELLM_API_KEY"
 _HEADERS = ("host", "accept", "content-", "user-agent", "x-stainless-raw-response")
 _FAILURES_IN_A_ROW = 4
+_TIME_OUTS_IN_A_ROW = 8
 _PROBE_SECONDS = 60
 _PROBE_SCHEMA = '{"type": "object", "properties": {}, "additionalProperties": false}'
 
@@ -32,6 +35,18 @@ class _Limits:
     retries: NonNegativeInt = 4
 
 
+class _HttpClient(openai.DefaultHttpxClient):
+    def send(self, request: Any, **options: Any) -> Any:
+        """A request that has had its whole time is not sent again: the client retries no error of its own kind."""
+        try:
+            return super().send(request, **options)
+        except Exception as error:
+            # By name, since the HTTP library changes between the client's releases.
+            if type(error).__name__ == "ReadTimeout":
+                raise openai.APITimeoutError(request) from error
+            raise
+
+
 class ServerModel(LanguageModel):
     def __init__(self, address: str) -> None:
         """`address` may end in `#MODEL`, and must if the server has several."""
@@ -39,13 +54,14 @@ class ServerModel(LanguageModel):
         self._key, self._limits = os.environ.get(KEY, "").strip(), _limits()
         if not (self._key.isascii() and self._key.isprintable()):
             raise FramellmError(f"{KEY} holds a character that no key has. Copy the key again.")
+        self._too_late = f"{self._url} did not answer in time (FRAMELLM_SERVER_TIMEOUT is {self._limits.timeout:g} s)"
         self._client = openai.OpenAI(
             base_url=self._url,
             api_key="set for each request",
             timeout=openai.Timeout(self._limits.timeout, connect=min(10, self._limits.timeout)),
             max_retries=self._limits.retries,
             # Neither a redirect nor a proxy may carry the text of a local server's user elsewhere.
-            http_client=openai.DefaultHttpxClient(
+            http_client=_HttpClient(
                 follow_redirects=False, trust_env=self._url.startswith("https:"), event_hooks={"request": [self._sign]}
             ),
         )
@@ -55,32 +71,58 @@ class ServerModel(LanguageModel):
     def _serve(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
         """Raises once the server is down or refuses us, but only after the replies that are under way."""
         faults: list[FramellmError] = []
-        failures = 0
+        late = Event()
+        failures = time_outs = 0
 
-        def attempt(request: Request, client: openai.OpenAI = self._client) -> tuple[Request, Reply | None]:
+        def attempt(request: Request) -> tuple[Request, Reply | None]:
+            if faults or late.is_set():
+                return request, None
             try:
-                return request, None if faults else self._ask(request, client)
+                reply = self._ask(request, self._client)
             except FramellmError as fault:
                 faults.append(fault)
                 return request, None
+            if reply.error == self._too_late:
+                late.set()
+            return request, reply
 
         # Its threads are daemons, unlike an executor's, so Ctrl+C does not wait for the server.
         with ThreadPool(max(1, min(self._limits.concurrency, len(requests)))) as pool:
-            for request, reply in pool.imap_unordered(attempt, requests):
-                if reply:
+            while requests and not faults:
+                held = []
+                for request, reply in pool.imap_unordered(attempt, requests):
+                    if not reply:
+                        held.append(request)
+                        continue
                     yield request, reply
                     failures = failures + 1 if reply.unserved else 0
-                    if failures >= _FAILURES_IN_A_ROW and not faults:
-                        # If this gets through, the fault lies with those requests.
-                        trial = Request("Say {}", 8, schema=request.schema and _PROBE_SCHEMA)
-                        seconds = min(_PROBE_SECONDS, self._limits.timeout)
-                        _, probe = attempt(trial, self._client.with_options(max_retries=0, timeout=seconds))
-                        if probe and probe.unserved:
-                            advice = "Once it works, the same command goes on from here."
-                            faults.append(FramellmError(f"Stopped, since {probe.error}. {advice}"))
+                    time_outs = time_outs + 1 if reply.error == self._too_late else 0
+                    if failures >= _FAILURES_IN_A_ROW and not (faults or late.is_set()):
+                        faults += self._probe(request)
                         failures = 0
+                # After a time-out nothing new was sent, so a server that is only slow is now free to answer.
+                if late.is_set() and not faults:
+                    log.warning("%s. Checking that it still works.", self._too_late)
+                    faults += self._probe(request)
+                    late.clear()
+                if time_outs >= _TIME_OUTS_IN_A_ROW and held:
+                    remedy = "Raise that, or lower FRAMELLM_SERVER_CONCURRENCY, and the same command goes on from here."
+                    faults.append(
+                        FramellmError(f"Stopped, since {time_outs} times in a row {self._too_late}. {remedy}")
+                    )
+                requests = held
         if faults:
             raise faults[0]
+
+    def _probe(self, like: Request) -> list[FramellmError]:
+        """The server's fault, if even a trivial request fails. Otherwise the fault lay with the earlier requests."""
+        client = self._client.with_options(max_retries=0, timeout=min(_PROBE_SECONDS, self._limits.timeout))
+        try:
+            reply = self._ask(Request("Say {}", 8, schema=like.schema and _PROBE_SCHEMA), client)
+        except FramellmError as fault:
+            return [fault]
+        message = f"Stopped, since {reply.error}. Once it works, the same command goes on from here."
+        return [FramellmError(message)] if reply.unserved else []
 
     def _ask(self, request: Request, client: openai.OpenAI) -> Reply:
         options: dict[str, Any] = {"max_tokens": request.max_tokens} if request.max_tokens else {}
@@ -128,7 +170,7 @@ class ServerModel(LanguageModel):
     def _explain(self, error: Exception) -> str:
         """Raises where no other request would fare better."""
         if isinstance(error, openai.APITimeoutError):
-            return f"{self._url} did not answer in time (FRAMELLM_SERVER_TIMEOUT is {self._limits.timeout:g} s)"
+            return self._too_late
         if not isinstance(error, openai.APIStatusError):
             return f"{self._url} cannot be reached"
         # What it says of these two may quote a part of the key. Some hosts give 403 for a text that they dislike.

@@ -128,6 +128,29 @@ def test_an_outage_stops_a_parse_which_then_resumes(server, tmp_path):
     assert b"frame_elements" not in (cache_folder() / "replies.sqlite").read_bytes()
 
 
+def test_a_hung_server_stops_the_run_after_one_time_out(server, monkeypatch):
+    monkeypatch.setenv("FRAMELLM_SERVER_TIMEOUT", "0.4")
+    server.script = lambda _: time.sleep(1)
+    with pytest.raises(FramellmError, match=r"Stopped, since .* did not answer in time"):
+        framellm.load(server.url).llm.generate([Request(str(number)) for number in range(20)])
+    # Those under way, each sent once, and the trivial one.
+    assert len(server.seen) == 4 + 1
+
+
+def test_a_server_that_is_too_slow_for_every_text_stops_the_run(server, monkeypatch):
+    monkeypatch.setenv("FRAMELLM_SERVER_TIMEOUT", "0.5")
+    monkeypatch.setenv("FRAMELLM_SERVER_CONCURRENCY", "8")
+    server.script = lambda prompt: time.sleep(1) if prompt.isdigit() else says("{}")
+    with pytest.raises(FramellmError, match=r"8 times in a row .* Raise that"):
+        framellm.load(server.url).llm.generate([Request(str(number)) for number in range(20)])
+
+
+def test_a_damaged_journal_is_begun_again(server):
+    (cache_folder() / "replies.sqlite").write_bytes(b"no database" * 100)
+    server.script = lambda _: says(ROLES % "{}")
+    assert framellm.load(server.url).parse("Bo lent a pen.", frame="Lending").annotations[0].roles == ()
+
+
 def test_a_server_that_takes_no_schema_stops_the_run_but_bad_texts_do_not(server):
     texts, model = [f"Bo lent {number} pens." for number in range(9)], framellm.load(server.url)
     server.script = lambda prompt: (403, {}) if "pens" in prompt else says("{}")
