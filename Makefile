@@ -5,7 +5,7 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN = $(VENV)/bin
 
-.PHONY: run app test test-real test-browser test-ray lint test-oldest
+.PHONY: run app test test-real test-guides test-browser test-ray lint test-oldest
 
 run: $(VENV)/.base
 	$(BIN)/framellm inject $(ARGS)
@@ -17,7 +17,10 @@ test: $(VENV)/.dev
 	$(BIN)/pytest -q $(ARGS)
 
 test-real: $(VENV)/.dev
-	$(BIN)/pytest -q -m real $(ARGS)
+	$(BIN)/pytest -q -m "real and not guides" $(ARGS)
+
+test-guides: $(VENV)/.dev
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -q -m guides $(ARGS)
 
 # Needs chromium on the PATH, or its path in CHROMIUM.
 test-browser: $(VENV)/.dev

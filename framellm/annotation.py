@@ -60,6 +60,8 @@ class Annotation:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Sentence:
+    """A text, with what is known of it. None means not known yet, and an empty tuple that there are none."""
+
     id: str | None = None
     text: str
     doc: str | None = None

@@ -73,6 +73,8 @@ class Frame:
 
 @dataclass(frozen=True, repr=False)
 class Lexicon:
+    """Frames, with their roles and units. Iterate over it for the frames."""
+
     frames: tuple[Frame, ...]
     relations: tuple[Relation, ...] = ()
 

@@ -23,7 +23,7 @@ def review(
     output: Annotated[Path | None, Option("--output", "-o", help="Write a sheet to edit: .xlsx or .csv.")] = None,
     sheet: Annotated[Path | None, Option(help="Take the decisions of an edited sheet.")] = None,
     accept: Annotated[list[str] | None, Option(metavar="IDS", help="Such as 1,4,7.")] = None,
-    reject: Annotated[list[str] | None, Option(metavar="IDS")] = None,
+    reject: Annotated[list[str] | None, Option(metavar="IDS", help="Such as 2,3.")] = None,
     rename: Annotated[list[str] | None, Option(metavar="ID=FRAME", help="To a new name, or a known frame's.")] = None,
     merge: Annotated[list[str] | None, Option(metavar="IDS", help="The others take the first one's frame.")] = None,
     llm: options.Drafter = None,

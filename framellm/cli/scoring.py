@@ -51,22 +51,30 @@ def qa(
 
 def srl(
     gold: Annotated[str, Argument(help="A JSONL or CoNLL file, or a split such as test.")],
-    predicted: Annotated[str | None, Argument(help="A JSONL or Open-SESAME CoNLL file of the same sentences.")] = None,
-    model: Annotated[str | None, Option(help="A parser to run, in place of PREDICTED.")] = None,
+    predicted: Annotated[list[str] | None, Argument(help="JSONL or Open-SESAME files of the same sentences.")] = None,
+    model: Annotated[str | None, Option(help="A parser to run, in place of PREDICTED or beside it.")] = None,
     runtime: options.Runtime = "auto",
     lexicon: options.LexiconPath = None,
     json: options.Json = False,
 ) -> None:
-    """Score targets, frames and roles."""
-    from framellm.workflows.tables import parse_tables, srl_table
+    """Score targets, frames and roles, of one system or of several side by side."""
+    from framellm.workflows.tables import parse_comparison, parse_tables, srl_table
 
-    report = framellm.evaluate_srl(gold, predicted, model=model, runtime=runtime, lexicon=lexicon)
+    reports = {name: framellm.evaluate_srl(gold, name, lexicon=lexicon) for name in predicted or ()}
+    if model or not predicted:
+        reports[model or ""] = framellm.evaluate_srl(gold, model=model, runtime=runtime, lexicon=lexicon)
+    first, *others = reports.values()
     if json:
-        display.print_json([report])
+        display.print_json(reports.values())
+        return
+    if others:
+        baselines = {name: scores for name, scores in first.roles.items() if name != "predicted"}
+        roles = {name: report.roles["predicted"] for name, report in reports.items()} | baselines
+        display.print_tables([parse_comparison({name: r.parsing for name, r in reports.items()}), srl_table(roles)])
     else:
-        display.print_tables([*parse_tables(report.parsing), srl_table(report.roles)])
-        signatures = report.parsing.signature, report.roles["predicted"].signature
-        display.console().print(*signatures, sep="\n", soft_wrap=True)
+        display.print_tables([*parse_tables(first.parsing), srl_table(first.roles)])
+    signatures = [*(r.parsing.signature for r in reports.values()), first.roles["predicted"].signature]
+    display.console().print(*dict.fromkeys(signatures), sep="\n", soft_wrap=True)
 
 
 def clusters(

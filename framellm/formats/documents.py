@@ -26,6 +26,8 @@ from framellm.progress import log
 _TEXT = (".txt", ".text", ".md", "")
 _JSONL = (".jsonl", ".ndjson")
 SUFFIXES = (*_TEXT[:-1], ".csv", ".tsv", ".xlsx", ".parquet", *_JSONL, ".conllu", ".conll")
+_OUR_COLUMNS = {"sentence_id", "sentence_start", "frame_score"}
+_OUR_FILE = "memory.safetensors"
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _BAD_BYTES = "some of its bytes do not fit the file's encoding: save it as UTF-8, or pass --encoding"
 
@@ -42,7 +44,7 @@ class DocumentReader:
     def read(self, path: Path, skip: Path | None = None) -> Iterator[Sentence]:
         """`skip` is a file or folder in the folder `path` that is no input."""
         if not path.exists():
-            raise FramellmError(f'There is no file or folder {path}. Check the path, or pass a string as --text "…".')
+            raise FramellmError(f'There is no file or folder {path}. Check the path, or use `parse --text "…"`.')
         if not path.is_dir():
             yield from self.read_file(path, path.name)
             return
@@ -50,6 +52,9 @@ class DocumentReader:
             name = os.fsencode(file.relative_to(path).as_posix()).decode(errors="replace")
             try:
                 for sentence in self.read_file(file, name):
+                    if (sentence.meta or {}).keys() >= _OUR_COLUMNS:
+                        log.warning("Passed over %s, a table of results. It repeats each sentence.", file)
+                        break
                     # The ids of two tables may be the same.
                     named = sentence.doc == name
                     yield sentence if named else replace(sentence, meta={"file": name, **(sentence.meta or {})})
@@ -177,7 +182,8 @@ def _without_namesakes(row: dict[str, Any]) -> dict[str, Any]:
     if "annotations" in row or (isinstance(tokens := row.get("tokens"), list) and dict in map(type, tokens)):
         return row
     ours = {"start": "doc" in row and type(row.get("start")) is int, "meta": isinstance(row.get("meta"), dict)}
-    theirs = {key: row.pop(key) for key in ("start", "tokens", "meta") if key in row and not ours.get(key)}
+    ours["error"] = "doc" in row and isinstance(row.get("error"), str)
+    theirs = {key: row.pop(key) for key in ("start", "tokens", "meta", "error") if key in row and not ours.get(key)}
     return row | {"meta": row.get("meta", {}) | theirs} if theirs else row
 
 
@@ -195,6 +201,9 @@ def _files(folder: Path, skip: Path | None) -> list[Path]:
     skip = skip if skip and skip.resolve().is_relative_to(folder.resolve()) else None
     everything = (path for path in sorted(folder.rglob("*")) if path.is_file())
     visible = [p for p in everything if not any(part.startswith((".", "~$")) for part in p.relative_to(folder).parts)]
+    if runs := {path.parent for path in visible if path.name == _OUR_FILE} - {folder}:
+        log.warning("Passed over %s, which `induce` wrote.", ", ".join(map(str, sorted(runs))))
+        visible = [path for path in visible if path.parent not in runs]
     files = [
         p
         for p in visible

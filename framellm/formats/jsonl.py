@@ -32,11 +32,7 @@ def read_jsonl(path: PathLike, convert: Callable[[dict[str, Any]], T]) -> Iterat
             raise FramellmError(f"{where}: {error}. Give the documented fields.") from None
 
 
-def write_jsonl(path: Path, rows: Iterable[object]) -> int:
-    """Returns the number of rows."""
-    encoder, count = msgspec.json.Encoder(), 0
+def write_jsonl(path: Path, rows: Iterable[object]) -> None:
+    encoder = msgspec.json.Encoder()
     with atomic(path) as temporary, temporary.open("wb") as file:
-        for row in rows:
-            file.write(encoder.encode(row) + b"\n")
-            count += 1
-    return count
+        file.writelines(encoder.encode(row) + b"\n" for row in rows)

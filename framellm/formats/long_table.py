@@ -35,6 +35,8 @@ COLUMNS: dict[str, type] = {
     "role_end": int,
     "role_spans": str,
     "null": str,
+    "frame_new": int,
+    "frame_source": str,
     "error": str,
 }
 
@@ -65,7 +67,8 @@ def _row(sentence: Sentence, annotation: Annotation, role: Role | None) -> Row:
         *reach(target),
         *(role.name or None, role.text or covered(sentence.text, role.spans) or None, role.score),
         *reach(role.spans),
-        *(json.dumps(role.spans) if role.spans else None, role.null, role.error or annotation.error or sentence.error),
+        *(json.dumps(role.spans) if role.spans else None, role.null, 1 if annotation.new else None, annotation.source),
+        role.error or annotation.error or sentence.error,
     )
     meta = {
         f"meta.{key}" if key in COLUMNS else key: v

@@ -56,7 +56,10 @@ def write_lexicon(path: PathLike, lexicon: Lexicon, *, overwrite: bool = False) 
 def corpus(
     part: PathLike, *, lexicon: Lexicon | PathLike | None = None, conllu: PathLike | None = None
 ) -> Iterator[Sentence]:
-    """One of `PARTS` of the lexicon, or all that a file, folder or zip holds. A SemEval file needs its `conllu`."""
+    """The lexicon's train, dev, test, exemplars or fulltext, or all that a file, folder or zip holds.
+
+    A SemEval file needs its `conllu`.
+    """
     if conllu:
         return read_semeval(part, conllu)
     if isinstance(part, str) and part in PARTS:

@@ -21,8 +21,9 @@ _KNOW_THE_LEXICON = ("induce:guided", "assign")
 def evaluate_clusters(
     gold: Sentences, predicted: Sentences, *, labelled: Sentences | None = None, lexicon: PathLike | None = None
 ) -> ClusterScores:
-    """The known frames are those of the seeds, which are found as `induce` finds them, or for `guided` the lexicon's.
+    """B³, purity, accuracy and new-frame F1.
 
+    The known frames are those of the seeds, which are found as `induce` finds them, or for `guided` the lexicon's.
     Where `predicted` mixes people's labels with a model's, the people's are seeds, and are not scored.
     """
     paths = [Path(source) for source in (gold, predicted) if isinstance(source, str | os.PathLike)]

@@ -132,7 +132,10 @@ class Model:
     def parse(self, sentences: Iterable[str | Sentence], **options: Any) -> list[Sentence]: ...
 
     def parse(self, sentences: str | Sentence | Iterable[str | Sentence], **options: Any) -> Sentence | list[Sentence]:
-        """Fill in what one sentence lacks, or many, in order. `options` are the fields of `ParseOptions`."""
+        """Fill in what one sentence lacks, or many, in order.
+
+        `options` are `frame`, `target`, `keep`, `only_frames`, `mode`, `threshold` and `unlisted`, as for the command.
+        """
         if isinstance(sentences, str | Sentence):
             return self.parse([sentences], **options)[0]
         chosen = ParseOptions(**options)

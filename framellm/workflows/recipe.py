@@ -15,9 +15,8 @@ from framellm.llm.exchange import SMALL_MODEL
 from framellm.llm.settings import STRICT, TrainingSettings
 from framellm.parsing.options import MODES, Mode
 from framellm.qa.tasks import EMBEDDER
-from framellm.storage import BUNDLED, PathLike
-
-RECIPES = BUNDLED / "data" / "recipes"
+from framellm.storage import PathLike
+from framellm.workflows.defaults import RECIPES
 
 
 @dataclass(frozen=True, config=STRICT, kw_only=True)
@@ -70,7 +69,7 @@ def load_recipe(recipe: PathLike, changes: Mapping[str, Any] | None = None) -> R
     if isinstance(changes.get("training"), Mapping):
         changes |= {f"training.{key}": value for key, value in changes.pop("training").items()}
     for key, value in changes.items():
-        value = None if value == "none" else value
+        value = None if value == "none" and key != "unseen" else value
         value = os.fspath(value) if isinstance(value, os.PathLike) else value
         table, _, name = key.partition(".")
         if name and isinstance(values.setdefault(table, {}), dict):

@@ -72,3 +72,16 @@ def parse_tables(report: parses.ParseScores) -> Iterator[Table]:
             for name, s in report.scores.items()
         ]
         yield Table(_GIVEN[report.given], ["", "Score", "95% interval"], rows)
+
+
+def parse_comparison(reports: Mapping[str, parses.ParseScores]) -> Table:
+    """Scores compare only where the systems were given the same, so the first row says what that was."""
+
+    def cell(score: Score | None) -> str:
+        return f"{score.value:.3f} ±{(score.high - score.low) / 2:.3f}" if score else ""
+
+    rows: list[list[Cell]] = [["Given", *(report.given for report in reports.values())]]
+    for name, title in parses.MEASURES.items():
+        if any(cells := [cell(report.scores.get(name)) for report in reports.values()]):
+            rows.append([title, *cells])
+    return Table("Parsing", ["", *reports], rows)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import framellm
 from framellm import FramellmError, read_documents
 from framellm.formats.splitting import MAX_LENGTH, split_chunks, split_text
 
@@ -153,3 +154,18 @@ def test_splitting_keeps_every_character_at_its_offset(parts, size):
         pieces = list(found)
         assert all(text[start:].startswith(piece) and len(piece) <= MAX_LENGTH for start, piece in pieces)
         assert "".join("".join(piece.split()) for _, piece in pieces) == "".join(text.split())
+
+
+@pytest.mark.parametrize("table", ["roles.csv", "roles.xlsx", "roles.parquet"])
+def test_results_in_a_folder_are_not_read_back(tmp_path, table):
+    (tmp_path / "a.txt").write_text("Ida lent Bo a pen.")
+    framellm.write_sentences(tmp_path / table, framellm.corpus("train"))
+    framellm.write_sentences(tmp_path / "found" / "sentences.jsonl", framellm.corpus("train"))
+    (tmp_path / "found" / "memory.safetensors").touch()
+    assert [sentence.text for sentence in framellm.read_documents(tmp_path)] == ["Ida lent Bo a pen."]
+
+
+def test_a_column_called_error_is_the_users_own(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"text": "Hi.", "error": false}\n{"text": "Ho.", "error": "404"}')
+    found = [(sentence.error, sentence.meta) for sentence in framellm.read_documents(path)]
+    assert found == [(None, {"error": False}), (None, {"error": "404"})]
