@@ -101,6 +101,10 @@ class Sentence:
                 )
 
 
+def touches(span: Span, spans: Iterable[Span]) -> bool:
+    return any(span[0] < end and start < span[1] for start, end in spans)
+
+
 def covered(text: str, spans: Iterable[Span]) -> str:
     """The text under the spans, with a space between pieces."""
     return " ".join(text[start:end] for start, end in spans)

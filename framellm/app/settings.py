@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from framellm.errors import FramellmError
-from framellm.parsing.options import BUILT_IN_PARSER, Runtime
+from framellm.parsing.options import BUILT_IN_PARSER, RUNTIME, Runtime
 from framellm.workflows.defaults import DEFAULT_RECIPE
 from framellm.workflows.shipped import BUILT_IN_LLM
 
@@ -29,7 +29,7 @@ class AppSettings:
     recipe: str = DEFAULT_RECIPE
     training: bool = True
     output: Path = Path("runs", "app")
-    runtime: Runtime = "auto"
+    runtime: Runtime = RUNTIME
     lexicon: Path | None = None
 
     def __post_init__(self) -> None:

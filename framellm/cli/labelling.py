@@ -9,7 +9,7 @@ from framellm.annotation import Sentence
 from framellm.cli import display, options
 from framellm.errors import FramellmError
 from framellm.parsing.builtin.settings import ParserSettings
-from framellm.parsing.options import BUILT_IN_PARSER, Mode, ParseOptions
+from framellm.parsing.options import BUILT_IN_PARSER, RUNTIME, Mode, ParseOptions
 from framellm.process import prepare_for_models
 from framellm.progress import log
 
@@ -29,7 +29,7 @@ def parse(
     encoding: options.Encoding = None,
     threshold: Annotated[float | None, Option(help="Lower finds more targets, such as 0.2.")] = None,
     unlisted: Annotated[bool, Option("--unlisted", help="Also frame words that the lexicon lacks.")] = False,
-    runtime: options.Runtime = "auto",
+    runtime: options.Runtime = RUNTIME,
     frame: Annotated[str | None, Option(help="The frame of each sentence that has none.")] = None,
     target: Annotated[str | None, Option(help="The word in --text that evokes the frame.")] = None,
     mode: Annotated[Mode, Option(help="Language model: under a grammar, or freely.")] = ParseOptions.mode,

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import framellm
 from framellm.cli import display, options
+from framellm.parsing.options import RUNTIME
 from framellm.process import prepare_for_models
 from framellm.qa.tasks import EMBEDDER
 
@@ -53,7 +54,7 @@ def srl(
     gold: Annotated[str, Argument(help="A JSONL or CoNLL file, or a split such as test.")],
     predicted: Annotated[list[str] | None, Argument(help="JSONL or Open-SESAME files of the same sentences.")] = None,
     model: Annotated[str | None, Option(help="A parser to run, in place of PREDICTED or beside it.")] = None,
-    runtime: options.Runtime = "auto",
+    runtime: options.Runtime = RUNTIME,
     lexicon: options.LexiconPath = None,
     json: options.Json = False,
 ) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from framellm.annotation import Span
-from framellm.encoder.cache import Vector, VectorCache, key_of
+from framellm.encoder.cache import Vector, VectorCache, cache_key
 from framellm.llm.hub import Pretrained
 from framellm.progress import bar
 from framellm.workers import HERE, Workers
@@ -31,7 +31,7 @@ class TargetEncoder:
 
     def embed(self, words: Sequence[tuple[str, Span]], masked: bool = False, workers: Workers = HERE) -> Vector:
         """One row for each (text, span of a word)."""
-        keys = [key_of(text, *span, masked) for text, span in words]
+        keys = [cache_key(text, *span, masked) for text, span in words]
         vectors = self._cache.get(set(keys))
         if missing := {key: word for key, word in zip(keys, words, strict=True) if key not in vectors}:
             # Texts of one length need little padding, and the targets of one text share a pass.

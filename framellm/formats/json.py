@@ -1,11 +1,16 @@
 """JSON, as Python and pandas write it."""
 
 import math
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
+import msgspec
 from pydantic_core import from_json
 
 from framellm.errors import FramellmError
+from framellm.formats.text import read_text
+
+T = TypeVar("T")
 
 
 def parse_object(text: str) -> dict[str, Any]:
@@ -19,6 +24,17 @@ def parse_object(text: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise FramellmError(f"the JSON is {'a list' if isinstance(value, list) else 'a bare value'}, and no object")
     return _finite(value) if "NaN" in text or "Infinity" in text else value
+
+
+def read_versioned(path: Path, kind: type[T], version: int) -> T:
+    """A file that framellm wrote into a folder, with its `format`."""
+    try:
+        stored = msgspec.json.decode(read_text(path), type=dict[str, Any])
+        if stored.get("format") != version:
+            raise FramellmError(f"{path} has format {stored.get('format')}, and we read {version}. Upgrade framellm.")
+        return msgspec.convert(stored, kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise FramellmError(f"{path} is damaged: {error}. Copy the whole folder again.") from None
 
 
 def _finite(value: Any) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from framellm.annotation import Annotation, Role, Sentence, Span, covered, join_spans
+from framellm.annotation import Annotation, Role, Sentence, Span, covered, join_spans, touches
 from framellm.errors import FramellmError
 from framellm.formats.conllu import read_conllu
 from framellm.formats.text import read_lines
@@ -94,4 +94,4 @@ def _spans(sentence: Sentence, positions: Sequence[int], where: str) -> tuple[Sp
 
 def _numbers(sentence: Sentence, spans: Sequence[Span]) -> str:
     numbered = enumerate(sentence.words(), 1)
-    return "_".join(str(n) for n, (start, end) in numbered if any(start < high and low < end for low, high in spans))
+    return "_".join(str(n) for n, word in numbered if touches(word, spans))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from framellm.errors import FramellmError
-from framellm.formats.text import read_text
+from framellm.formats.json import read_versioned
 from framellm.storage import PathLike, write_json
 
 if TYPE_CHECKING:
@@ -48,13 +48,7 @@ def read_manifest(folder: Path) -> Manifest | None:
                 "Finish its training, or merge it with PEFT and give the merged folder."
             )
         return None
-    try:
-        fields = msgspec.json.decode(read_text(path), type=dict[str, Any])
-        if fields.get("format") != FORMAT:
-            raise FramellmError(f"{path} has format {fields.get('format')}, and we read {FORMAT}. Upgrade framellm.")
-        manifest = msgspec.convert(fields, Manifest)
-    except msgspec.DecodeError as error:
-        raise FramellmError(f"{path} is damaged: {error}. Copy the adapter again.") from None
+    manifest = read_versioned(path, Manifest, FORMAT)
     if missing := [name for name in PEFT_FILES if not (folder / name).is_file()]:
         raise FramellmError(f"{folder} lacks {missing[0]}. Copy the whole adapter folder.")
     return manifest

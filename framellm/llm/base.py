@@ -8,8 +8,10 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from framellm.errors import FramellmError
 from framellm.llm import attention, hardware
+from framellm.llm.adapter import Manifest, find_base_of
 from framellm.llm.exchange import SMALL_MODEL
 from framellm.llm.hub import Pretrained, find_model
+from framellm.storage import PathLike
 
 FAMILY = ("llama", "mistral", "qwen2", "qwen3", "smollm3", "gemma3_text")
 """The architectures on which our packing and our decoder are tested."""
@@ -64,6 +66,9 @@ class Base(Pretrained):
         return model.to(hardware.device()), tokenizer
 
 
-def find_base(name: str, revision: str | None = None) -> Base:
-    found = find_model(name, SMALL_MODEL, revision)
-    return Base(found.name, found.revision)
+def find_base(name: str) -> Base:
+    return Base(**vars(find_model(name, SMALL_MODEL)))
+
+
+def find_base_under(adapter: str, manifest: Manifest, given: PathLike | None = None) -> Base:
+    return Base(**vars(find_base_of(adapter, manifest, given, SMALL_MODEL)))

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from framellm.errors import FramellmError
-from framellm.llm.adapter import find_base_of, merge_adapter, read_manifest
-from framellm.llm.base import Base, find_base
-from framellm.llm.exchange import SMALL_MODEL
+from framellm.llm.adapter import merge_adapter, read_manifest
+from framellm.llm.base import find_base, find_base_under
 from framellm.llm.hub import fingerprint
 from framellm.llm.prompt import CHAT, Prompter
 from framellm.llm.settings import TrainingSettings
@@ -31,8 +30,7 @@ def load_weights(source: PathLike, base: PathLike | None, precision: str) -> Loa
         raise FramellmError(f"{name} is not an adapter folder, so it takes no base. Leave out --base.")
     if manifest and manifest.kind != "llm":
         raise FramellmError(f"{name} is a {manifest.kind}, and this needs a language model.")
-    under = find_base_of(name, manifest, base, SMALL_MODEL) if manifest else None
-    found = Base(under.name, under.revision) if under else find_base(name)
+    found = find_base_under(name, manifest, base) if manifest else find_base(name)
     model, tokenizer = found.load(precision)
     if manifest:
         model, prompt_format = merge_adapter(model, folder), manifest.prompt_format

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from framellm.annotation import Annotation, Sentence
+from framellm.annotation import Annotation, Sentence, touches
 from framellm.errors import FramellmError
 from framellm.lexicon import fold
 
@@ -68,7 +68,7 @@ def _same_target(a: Annotation, b: Annotation) -> bool:
 
 
 def _overlapping(a: Annotation, b: Annotation) -> bool:
-    return any(start < high and low < end for start, end in a.target or () for low, high in b.target or ())
+    return any(touches(span, b.target or ()) for span in a.target or ())
 
 
 def _same_unit(a: Annotation, b: Annotation) -> bool:

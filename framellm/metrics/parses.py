@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from framellm.annotation import Annotation, Sentence, Span, join_spans
+from framellm.annotation import Annotation, Sentence, Span, join_spans, touches
 from framellm.lexicon import Lexicon, fold
 from framellm.metrics.pairing import pair_sentences, pair_targets
 from framellm.metrics.score import RESAMPLES, Score, ratio, signature
@@ -122,7 +122,7 @@ def _place(text: str, annotation: Annotation) -> tuple[Span, ...]:
 
 def _target_words(sentence: Sentence, annotations: Iterable[Annotation]) -> set[Span]:
     spans = [span for annotation in annotations for span in annotation.target or ()]
-    return {(start, end) for start, end in sentence.words() if any(start < high and low < end for low, high in spans)}
+    return {word for word in sentence.words() if touches(word, spans)}
 
 
 def _items(text: str, annotations: Iterable[Annotation], owner: Annotation | None = None) -> Counter[_Item]:

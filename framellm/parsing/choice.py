@@ -18,7 +18,7 @@ Proposal = tuple[Sentence, list[list[Annotation]]]
 _TOKENS = 64
 
 
-def choose_frames(
+def identify_frames(
     proposals: Sequence[Proposal],
     model: LanguageModel,
     lexicon: Lexicon,

@@ -14,6 +14,7 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 
 Runtime = Literal["auto", "int8", "float32", "torch"]
 """`auto` is `torch` where there is a GPU, and `int8` elsewhere."""
+RUNTIME: Runtime = "auto"
 RUNTIMES: tuple[Runtime, ...] = get_args(Runtime)
 
 

@@ -7,7 +7,7 @@ from framellm.annotation import Sentence
 from framellm.lexicon import Lexicon
 from framellm.llm.model import LanguageModel
 from framellm.parsing.builtin.parser import Parser
-from framellm.parsing.choice import choose_frames
+from framellm.parsing.choice import identify_frames
 from framellm.parsing.inputs import lacks_frames
 from framellm.parsing.labeller import LlmLabeller
 from framellm.parsing.options import Mode
@@ -32,7 +32,7 @@ class LlmParser:
     def _framed(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         lacking = list(filter(lacks_frames, sentences))
         proposals = self.finder().propose(lacking) if lacking else []
-        chosen = iter(choose_frames(proposals, self.llm, self.lexicon, self.prompts, self.only))
+        chosen = iter(identify_frames(proposals, self.llm, self.lexicon, self.prompts, self.only))
         return [next(chosen) if lacks_frames(sentence) else sentence for sentence in sentences]
 
     def _narrowed(self, sentence: Sentence) -> Sentence:

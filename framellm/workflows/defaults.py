@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from framellm.storage import PathLike
+from framellm.storage import BUNDLED, PathLike
 
+RECIPES = BUNDLED / "data" / "recipes"
 DEFAULT_RECIPE = "quick"
 DISCOVERY_FILES = ("sentences.jsonl", "report.html", "memory.safetensors", "frames.json")
 

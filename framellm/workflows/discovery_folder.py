@@ -6,12 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from framellm.annotation import Sentence
 from framellm.errors import FramellmError
+from framellm.formats.json import read_versioned
 from framellm.formats.sentences import read_sentences
-from framellm.formats.text import read_text
 from framellm.induction.findings import Finding
 from framellm.induction.memory import Memory
 from framellm.induction.settings import Grouping, Settings
@@ -65,13 +63,7 @@ def read_run(folder: Path) -> tuple[Record, Sequence[Sentence], Memory]:
     path = folder / "frames.json"
     if not path.is_file():
         raise FramellmError(f"There is no {path}. Give a folder that `framellm induce` wrote.")
-    try:
-        stored = msgspec.json.decode(read_text(path), type=dict[str, Any])
-        if stored.get("format") != FORMAT:
-            raise FramellmError(f"{path} has format {stored.get('format')}, and we read {FORMAT}. Upgrade framellm.")
-        record = msgspec.convert(stored, Record)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise FramellmError(f"{path} is damaged: {error}. Copy the whole folder again.") from None
+    record = read_versioned(path, Record, FORMAT)
     memory = Memory.read(path.parent)
     ids = [finding.id for finding in record.findings]
     if record.run != run_of(memory) or ids != sorted({sense.finding or 0 for sense in memory.inventory.senses} - {0}):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from framellm.annotation import Annotation, Sentence, Span
-from framellm.encoder.cache import VectorCache, key_of
+from framellm.encoder.cache import VectorCache, cache_key
 from framellm.encoder.targets import TargetEncoder
 from framellm.errors import FramellmError
 from framellm.formats.vectors import read_vectors
@@ -45,7 +45,7 @@ class ParserEncoder:
 
     def find(self, texts: Iterable[str], workers: Workers = HERE) -> dict[str, tuple[Annotation, ...]]:
         """Every noun, verb and adjective, and whatever else the parser takes for a target."""
-        keys = {text: key_of(text, "content words") for text in texts}
+        keys = {text: cache_key(text, "content words") for text in texts}
         stored = self._cache.read(keys.values())
         missing = [Sentence(text=text) for text, key in keys.items() if key not in stored]
         for found in self._run(missing, "Finding targets", workers):
@@ -56,7 +56,7 @@ class ParserEncoder:
         return {text: decode(_veil(text, stored[key])) for text, key in keys.items()}
 
     def embed(self, places: Sequence[Place], workers: Workers = HERE) -> Vectors:
-        keys = [key_of(*place) for place in places]
+        keys = [cache_key(*place) for place in places]
         vectors, missing = self._cache.get(set(keys)), dict[str, dict[Annotation, None]]()
         for key, (text, spans) in zip(keys, places, strict=True):
             if key not in vectors:
@@ -74,7 +74,7 @@ class ParserEncoder:
             for results in workers.map(_senses, self._model, shards) if sentences else ():
                 self._cache.put(
                     {
-                        key_of(sentence.text, annotation.target): vector
+                        cache_key(sentence.text, annotation.target): vector
                         for sentence, vectors in results
                         for annotation, vector in zip(sentence.annotations or (), vectors, strict=True)
                     }

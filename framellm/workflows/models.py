@@ -19,7 +19,7 @@ from framellm.parsing.builtin.folder import KIND, ParserFolder
 from framellm.parsing.builtin.loading import load_parser
 from framellm.parsing.builtin.parser import Parser
 from framellm.parsing.inputs import prepare, unreadable
-from framellm.parsing.options import BUILT_IN_PARSER, ParseOptions, Runtime
+from framellm.parsing.options import BUILT_IN_PARSER, RUNTIME, ParseOptions, Runtime
 from framellm.progress import bar, log
 from framellm.storage import PathLike
 from framellm.workers import HERE, Workers
@@ -43,7 +43,7 @@ class Model:
         base: PathLike | None = None,
         lexicon: Lexicon | PathLike | None = None,
         templates: PathLike | None = None,
-        runtime: Runtime = "auto",
+        runtime: Runtime = RUNTIME,
         parser: PathLike = BUILT_IN_PARSER,
     ) -> None:
         """No weights are loaded yet, so that a slip in the input can be reported first."""
@@ -235,7 +235,7 @@ def load(
     base: PathLike | None = None,
     lexicon: Lexicon | PathLike | None = None,
     templates: PathLike | None = None,
-    runtime: Runtime = "auto",
+    runtime: Runtime = RUNTIME,
     parser: PathLike = BUILT_IN_PARSER,
 ) -> Model:
     """A built-in model, a Hub id, a server's address, or the folder of a model, an adapter or a parser.

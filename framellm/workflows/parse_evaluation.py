@@ -14,7 +14,7 @@ from framellm.metrics.parses import ParseScores, score_parses
 from framellm.metrics.roles import score_roles
 from framellm.parsing.conditions import score_labeller
 from framellm.parsing.grounding import with_spans
-from framellm.parsing.options import Runtime
+from framellm.parsing.options import RUNTIME, Runtime
 from framellm.progress import log
 from framellm.storage import PathLike
 from framellm.workflows.evaluation import SrlReport, score_baselines
@@ -33,7 +33,7 @@ def evaluate_srl(
     predicted: Sentences | None = None,
     *,
     model: PathLike | None = None,
-    runtime: Runtime = "auto",
+    runtime: Runtime = RUNTIME,
     lexicon: Lexicon | PathLike | None = None,
 ) -> SrlEvaluation:
     """Score `predicted`, or run the parser `model` once for each measure, with what that measure gives it."""

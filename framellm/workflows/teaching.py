@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from framellm.errors import FramellmError
-from framellm.llm.adapter import Manifest, find_base_of, read_manifest
-from framellm.llm.exchange import SMALL_MODEL, Example
+from framellm.llm.adapter import Manifest, read_manifest
+from framellm.llm.exchange import Example
 from framellm.qa.dataset import Dataset, lexicon_of, questions, read_split
 from framellm.qa.tasks import Row
 from framellm.storage import PathLike
@@ -76,14 +76,11 @@ def check_model(recipe: Recipe, scored: bool = False) -> "Base":
             f"This recipe trains {recipe.model} on an NVIDIA GPU, and PyTorch finds none. On this machine, "
             "`--recipe paper-small` teaches the paper's dataset to a small model, and `--recipe quick` a few frames."
         )
-    from framellm.llm.base import Base, find_base
+    from framellm.llm.base import find_base, find_base_under
 
     if manifest := read_manifest(folder_of(recipe.model)):
         _check_start(recipe, manifest)
-        under = find_base_of(recipe.model, manifest, None, SMALL_MODEL)
-    else:
-        under = find_base(recipe.model)
-    base = Base(under.name, under.revision)
+    base = find_base_under(recipe.model, manifest) if manifest else find_base(recipe.model)
     if scored:
         base.check_fits(hardware.inference_precision())
     from framellm.llm.training import resolve
