@@ -102,7 +102,7 @@ def scratch(path: Path) -> Iterator[Path]:
             yield home / "files"
 
 
-def clear_scratch(folder: Path, names: str) -> None:
+def clear_scratch(folder: Path, names: str = "*") -> None:
     """Remove what dead processes left of the scratch folders for the files that match `names`."""
     for home in folder.glob(f".{names}.{'[0-9a-f]' * 8}.tmp"):
         with suppress(OSError):
@@ -163,7 +163,7 @@ def write_json(path: Path, value: object) -> None:
 
 @contextmanager
 def cache_lock(path: Path) -> Iterator[None]:
-    """Let one process at a time build a cache entry, and clear away what a killed one left of it."""
+    """Let one process at a time build a cache entry, and clear away what killed ones left in the cache."""
     lock = FileLock(path.with_name(f"{path.name}.lock"))
     with writing(path):
         try:
@@ -172,7 +172,7 @@ def cache_lock(path: Path) -> Iterator[None]:
             log.info("Waiting for another process, which is making %s.", path)
             lock.acquire()
         try:
-            clear_scratch(path.parent, f"{glob.escape(path.name)}*")
+            clear_scratch(path.parent)
             yield
         finally:
             lock.release()
@@ -226,7 +226,9 @@ class Shelf:
             if tries == 1 or name.startswith("SQLITE_BUSY"):
                 remedy = f"Check its free space and permissions, or {_OTHER_CACHE}."
                 raise FramellmError(f"Cannot use the cache {self.path}: {error}. {remedy}") from None
-            if not isinstance(error, OSError) and not re.search("FULL|IOERR|CANTOPEN|PERM|DBMOVED", name):
+            # Damage goes by many names, even "read-only" and "out of memory", so the other causes are ruled out.
+            other = isinstance(error, OSError) or re.search("FULL|IOERR|CANTOPEN|PERM|DBMOVED|DIRECTORY", name)
+            if not other and os.access(self.path, os.W_OK):
                 log.warning("%s was damaged, so what it held is made again.", self.path)
                 with suppress(OSError):
                     self.path.unlink()

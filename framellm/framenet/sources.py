@@ -9,7 +9,7 @@ from pathlib import Path
 
 from framellm.errors import FramellmError
 from framellm.progress import bar, log
-from framellm.storage import PathLike, atomic, cache_folder, cache_lock, checksum, clear_scratch
+from framellm.storage import PathLike, atomic, cache_folder, cache_lock, checksum
 
 NAME = "framenet_v17"
 NLTK_URL = f"https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/{NAME}.zip"
@@ -113,7 +113,6 @@ def _fetch(archive: Path) -> None:
         else:
             archive.with_suffix(".crc").write_bytes(b"%d" % checksum(archive))
             archive.with_name(_PACKAGE).unlink(missing_ok=True)
-            clear_scratch(archive.parent, _PACKAGE)
             return
     raise FramellmError("\n".join(["Could not fetch FrameNet.", *failures, _REMEDY]))
 

@@ -137,8 +137,8 @@ class _Stages:
         self._folder, self._record = folder, folder / ".stages.json"
         self._made: dict[str, Any] = json.loads(self._record.read_bytes()) if self._record.exists() else {}
         self._used: set[str] = set()
-        clear_scratch(folder, "*")
-        clear_scratch(folder / "predictions", "*")
+        clear_scratch(folder)
+        clear_scratch(folder / "predictions")
         if begun := self._made.pop(_BEGUN, None):
             name, key, before = begun
             if self._state(name) != before:

@@ -6,6 +6,7 @@ from transformers import AutoModel, AutoTokenizer
 from framellm.encoder.network import Network
 from framellm.encoder.targets import TargetEncoder
 from framellm.llm.hub import find_model
+from framellm.storage import cache_folder
 from tiny import make_encoder
 
 
@@ -42,3 +43,13 @@ def test_one_pass_serves_a_sentence_and_the_cache_serves_the_next_run(embedder, 
     assert (encoder_of(embedder).embed(words[::-1]) == first[::-1]).all()
     assert len(passes) == 1
     assert (encoder_of(make_encoder(tmp_path, positions=80)).embed(words) != first).any()
+
+
+@pytest.mark.parametrize("damaged", ["the header", "a vector"])
+def test_a_damaged_cache_gives_the_same_vectors(embedder, damaged):
+    encoder, words = encoder_of(embedder), [("Bo lent it", (0, 2))]
+    first = encoder.embed(words)
+    (path,) = cache_folder().glob("*.sqlite")
+    part = b"SQLite" if damaged == "the header" else first.tobytes()
+    path.write_bytes(path.read_bytes().replace(part, bytes(len(part))))
+    assert (encoder.embed(words) == first).all()
