@@ -87,7 +87,7 @@ def score_qa(
     words: Words,
     embedder: str,
 ) -> QaReport:
-    scorer = Scorer(lexicon, words, TextSimilarity(embedder).cosines)
+    scorer = Scorer(lexicon, words, TextSimilarity(find_model(embedder, EMBEDDER).location).cosines)
     scores = {}
     for name, rows in sets.items():
         if rows:

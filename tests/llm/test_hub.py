@@ -1,5 +1,6 @@
 """Against a Hub on loopback that is out of order, with a model in the cache."""
 
+import json
 import shutil
 import time
 from http.server import BaseHTTPRequestHandler
@@ -66,11 +67,14 @@ def test_a_cached_model_loads_after_one_request(broken, status):
     assert len(seen) == 1
 
 
-def test_training_asks_once_for_each_model(broken, tmp_path):
+def test_training_and_scoring_ask_once_for_each_model(broken, tmp_path):
     seen = broken(503)
-    framellm.questions("Lending", tasks="T11").save(tmp_path / "qa")
+    dataset = framellm.questions("Lending", tasks="T11")
+    dataset.save(tmp_path / "qa")
     framellm.train_llm(tmp_path / "qa", output=tmp_path / "a", settings={"model": "me/llama", "training.epochs": 1})
     framellm.train_tsdae([framellm.Sentence(text="Bo lent a pen.")], output=tmp_path / "b", encoder="me/encoder")
+    (tmp_path / "replies.jsonl").write_text(json.dumps({"id": dataset.splits["test"][0].id, "reply": "Yes."}))
+    framellm.evaluate_qa(tmp_path / "qa", replies=tmp_path / "replies.jsonl", embedder="me/encoder")
     assert seen == [f"/me/{name}/resolve/main/config.json" for name in ("llama", "encoder")]
 
 

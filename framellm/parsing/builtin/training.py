@@ -20,7 +20,7 @@ from framellm.errors import FramellmError
 from framellm.lexicon import Lexicon
 from framellm.llm import hardware
 from framellm.llm.adapter import MANIFEST, Manifest, save_adapter
-from framellm.llm.hub import Pretrained
+from framellm.llm.hub import Pretrained, find_model
 from framellm.llm.settings import SAVE_SECONDS
 from framellm.parsing.builtin.folder import FILES, KIND, Reading, write_knowledge
 from framellm.parsing.builtin.inventory import Inventory, Matrix, describe
@@ -107,8 +107,9 @@ class _Run:
 
     def _descriptions(self, path: Path) -> tuple[Matrix, Matrix]:
         if not path.exists():
+            embedder = find_model(self.settings.embedder, ParserSettings.embedder).location
             with atomic(path) as temporary, temporary.open("wb") as file:
-                np.savez(file, *describe(self.course.lexicon.frames, self.settings.embedder))
+                np.savez(file, *describe(self.course.lexicon.frames, embedder))
         with np.load(path) as stored:
             return stored["arr_0"], stored["arr_1"]
 
