@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from framellm.workflows.adaptation import train_tsdae
     from framellm.workflows.cluster_evaluation import evaluate_clusters
     from framellm.workflows.discovery import load_discovery
-    from framellm.workflows.documents import parse_documents, read_documents
+    from framellm.workflows.documents import parse_documents
     from framellm.workflows.evaluation import evaluate_qa
     from framellm.workflows.inducing import induce
     from framellm.workflows.injection import inject
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from framellm.workflows.outputs import write_sentences
     from framellm.workflows.parse_evaluation import evaluate_srl
     from framellm.workflows.parser_training import train_parser
+    from framellm.workflows.sources import read_documents
     from framellm.workflows.teaching import merge, train_llm
 else:
     _HOMES = {
@@ -39,7 +40,7 @@ else:
         "workflows.adaptation": ("train_tsdae",),
         "workflows.cluster_evaluation": ("evaluate_clusters",),
         "workflows.discovery": ("load_discovery",),
-        "workflows.documents": ("parse_documents", "read_documents"),
+        "workflows.documents": ("parse_documents",),
         "workflows.evaluation": ("evaluate_qa",),
         "workflows.inducing": ("induce",),
         "workflows.injection": ("inject",),
@@ -47,6 +48,7 @@ else:
         "workflows.outputs": ("write_sentences",),
         "workflows.parse_evaluation": ("evaluate_srl",),
         "workflows.parser_training": ("train_parser",),
+        "workflows.sources": ("read_documents",),
         "workflows.teaching": ("merge", "train_llm"),
     }
 

@@ -112,7 +112,7 @@ def induce(
 
 
 def train_tsdae(
-    source: Annotated[str, Argument(metavar="INPUT", help="A .txt file of one sentence a line, or as for `corpus`.")],
+    source: Annotated[str, Argument(metavar="INPUT", help="Text or sentences, as for `induce`.")],
     output: options.Folder,
     encoder: Encoder = ENCODER,
     epochs: Annotated[float, Option(help="Passes over the sentences.")] = _TSDAE.epochs,
@@ -120,6 +120,8 @@ def train_tsdae(
     learning_rate: Annotated[float, Option(help="AdamW's constant rate.")] = _TSDAE.learning_rate,
     batch_size: Annotated[int, Option(help="Sentences a step.")] = _TSDAE.batch_size,
     seed: Annotated[int, Option(help="The seed of everything random.")] = _TSDAE.seed,
+    text_column: options.TextColumn = None,
+    encoding: options.Encoding = None,
     lexicon: options.LexiconPath = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -130,6 +132,8 @@ def train_tsdae(
         output=output,
         encoder=encoder,
         lexicon=lexicon,
+        text_column=text_column,
+        encoding=encoding,
         overwrite=overwrite,
         epochs=epochs,
         deletion=deletion,

@@ -74,6 +74,8 @@ def main() -> None:
                 _flush()
     except FramellmError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: The job does not fit into memory. Split the input, or take a smaller model.")
     except OSError as error:
         named = error.filename and f"Cannot use {error.filename2 or error.filename}: {error.strerror}."
         sys.exit(f"Error: {named} Check the path and its permissions." if named else f"Error: {error}")

@@ -12,7 +12,7 @@ from framellm.annotation import Span
 from framellm.encoder.cache import Vector
 from framellm.errors import FramellmError
 from framellm.llm import hardware
-from framellm.llm.hub import Pretrained
+from framellm.llm.hub import CUT_DOWNLOAD, Pretrained
 
 _BATCH_TOKENS = 1024
 _MAX_WINDOW = 512
@@ -77,12 +77,14 @@ class Network:
 def load_encoder(source: Pretrained, **options: Any) -> tuple[Any, Any]:
     """The model in float32, and its tokenizer."""
     try:
-        tokenizer = AutoTokenizer.from_pretrained(source.name, **source.options)
+        tokenizer = AutoTokenizer.from_pretrained(source.location, **source.options)
         model = AutoModel.from_pretrained(
-            source.name, dtype=torch.float32, use_safetensors=True, **source.options, **options
+            source.location, dtype=torch.float32, use_safetensors=True, **source.options, **options
         )
     except (OSError, ValueError, SafetensorError) as error:
-        raise FramellmError(f"Cannot load {source.name}: {error} Give an encoder with safetensors.") from None
+        raise FramellmError(
+            f"Cannot load {source.name}: {error} It needs safetensors weights. {CUT_DOWNLOAD}"
+        ) from None
     return model.get_encoder() if model.config.is_encoder_decoder else model, tokenizer
 
 

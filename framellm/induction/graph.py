@@ -62,6 +62,17 @@ def similarity_graph(vectors: Vectors, threshold: float) -> Graph:
     return Graph(*_compress(np.concatenate(blocks), len(vectors)))
 
 
+def mutual_graph(vectors: Vectors, threshold: float, nearest: int) -> Graph:
+    """Joins two vectors whose product is at least `threshold`, if each is among the other's `nearest`."""
+    size, least = len(vectors), np.float32(threshold - ROUNDING)
+    best = np.empty((size, nearest), np.int32)
+    for row in range(0, size, _ROWS):
+        best[row : row + _ROWS] = _nearest(vectors[row : row + _ROWS] @ vectors.T, row, least, nearest)
+    rows = np.arange(size, dtype=np.int32)[:, None]
+    joined = (best > rows) & (best[best] == rows[..., None]).any(2)
+    return Graph(*_compress(np.column_stack([np.broadcast_to(rows, best.shape)[joined], best[joined]]), size))
+
+
 def given_graph(matrix: Any, threshold: float) -> Graph:
     """Joins the nodes of a square sparse matrix whose entry, in either direction, is at least `threshold`."""
     from scipy import sparse
@@ -84,6 +95,19 @@ def _pairs(cosines: Vectors, row: int, column: int, threshold: np.float32) -> ND
                 pairs[found, 0], pairs[found, 1] = row + i, column + j
                 found += 1
     return pairs[:found]
+
+
+@njit(cache=True)
+def _nearest(cosines: Vectors, row: int, threshold: np.float32, count: int) -> NDArray[np.int32]:
+    """For each row its best columns but its own, and -1 where too few reach the threshold."""
+    best = np.full((len(cosines), count), -1, np.int32)
+    for i in range(len(cosines)):
+        values, worst = np.full(count, threshold, np.float32), 0
+        for j in range(cosines.shape[1]):
+            if cosines[i, j] > values[worst] and j != row + i:
+                best[i, worst], values[worst] = j, cosines[i, j]
+                worst = values.argmin()
+    return best
 
 
 @njit(cache=True)

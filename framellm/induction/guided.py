@@ -5,15 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from framellm.induction.graph import Labels, Vectors, sum_by
+from framellm.induction.graph import Labels, Vectors, mutual_graph, sum_by
 from framellm.induction.guide import PRIOR, Guide, Weights
 from framellm.induction.problem import Problem, pair_codes
-from framellm.induction.sampling import EXACT_GLOBAL, EXACT_LOCAL, whisper_vectors
-from framellm.induction.whispers import renumber
+from framellm.induction.sampling import EXACT_LOCAL, whisper_vectors
+from framellm.induction.whispers import renumber, whisper
 from framellm.workers import HERE, Workers
 
 _SURE = 0.8
 _LEAST_FOR_A_SENSE = 5
+_NEAREST = 5
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,11 @@ def sense_means(vectors: Vectors, labels: Labels, known: int) -> Vectors:
 
 
 def global_step(means: Vectors, labels: Labels, known: int, threshold: float, seed: int) -> Labels:
-    """Joins new senses into new frames."""
-    joined = whisper_vectors(means, threshold, np.full(len(means), -1), seed, EXACT_GLOBAL)
+    """Joins new senses into new frames.
+
+    Words that are strange to an encoder all look alike, so by a threshold alone they would make one giant frame.
+    """
+    joined = whisper(mutual_graph(means, threshold, _NEAREST), np.full(len(means), -1), seed)
     return renumber(np.concatenate([np.arange(known), known + joined])[labels], known)
 
 

@@ -10,7 +10,7 @@ from framellm.errors import FramellmError
 from framellm.llm import attention, hardware
 from framellm.llm.adapter import Manifest, find_base_of
 from framellm.llm.exchange import SMALL_MODEL
-from framellm.llm.hub import Pretrained, find_model
+from framellm.llm.hub import CUT_DOWNLOAD, Pretrained, find_model
 from framellm.storage import PathLike
 
 FAMILY = ("llama", "mistral", "qwen2", "qwen3", "smollm3", "gemma3_text")
@@ -23,7 +23,7 @@ _BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "4-bit": 0.6}
 class Base(Pretrained):
     def check_fits(self, precision: str) -> None:
         try:
-            config = AutoConfig.from_pretrained(self.name, **self.options)
+            config = AutoConfig.from_pretrained(self.location, **self.options)
         except (OSError, ValueError) as error:
             raise FramellmError(f"Cannot read the config of {self.name}: {error}") from None
         if config.model_type not in FAMILY:
@@ -48,9 +48,9 @@ class Base(Pretrained):
 
         self.check_fits(precision)
         try:
-            tokenizer = AutoTokenizer.from_pretrained(self.name, **self.options)
+            tokenizer = AutoTokenizer.from_pretrained(self.location, **self.options)
             model, loading = AutoModelForCausalLM.from_pretrained(
-                self.name,
+                self.location,
                 dtype=getattr(torch, precision),
                 attn_implementation=attention.NAME,
                 use_safetensors=True,
@@ -59,7 +59,7 @@ class Base(Pretrained):
             )
         except (OSError, ValueError, SafetensorError) as error:
             raise FramellmError(
-                f"Cannot load {self.name}: {error} It needs a tokenizer and whole safetensors weights."
+                f"Cannot load {self.name}: {error} It needs a tokenizer and safetensors weights. {CUT_DOWNLOAD}"
             ) from None
         if missing := loading["missing_keys"]:
             raise FramellmError(f"{self.name} lacks weights, such as {min(missing)}. Use a whole language model.")

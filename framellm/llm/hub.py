@@ -13,6 +13,7 @@ from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_down
 from framellm.errors import FramellmError
 from framellm.storage import lack_of_room
 
+CUT_DOWNLOAD = "If a download broke off, check the connection and the free space, and run the command again."
 _CACHED_SECONDS, _MISSING_SECONDS = 5, 60
 _ASK_AGAIN_SECONDS = 600
 
@@ -33,7 +34,7 @@ class Pretrained:
 
     @property
     def location(self) -> str:
-        """For a library that passes no `options` on: the name, or the cached copy while the Hub is out of reach."""
+        """The name, or the cached copy while the Hub is out of reach."""
         cached = _snapshots(self.name) / self.revision
         return str(cached) if self.options.get("local_files_only") else self.name
 

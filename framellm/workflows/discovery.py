@@ -26,10 +26,10 @@ from framellm.templates import render_page
 from framellm.workers import Workers
 from framellm.workflows.defaults import DISCOVERY_FILES
 from framellm.workflows.discovery_folder import Record, read_run
-from framellm.workflows.documents import Source, read_source
 from framellm.workflows.embedding import ParserEncoder, TargetFinder, load_encoder, own_vectors, vectors_of
 from framellm.workflows.models import Model
 from framellm.workflows.outputs import write_sentences
+from framellm.workflows.sources import Source, read_source
 
 DRAFTS = 20
 ALL_GOLD = "Every target already has a person's frame. To label them anew, pass --keep targets."

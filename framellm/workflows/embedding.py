@@ -48,7 +48,7 @@ class ParserEncoder:
         keys = {text: cache_key(text, "content words") for text in texts}
         stored = self._cache.read(keys.values())
         missing = [Sentence(text=text) for text, key in keys.items() if key not in stored]
-        for found in self._run(missing, "Finding targets", workers):
+        for found, _ in self._run(missing, "Finding targets", workers):
             blobs = {keys[s.text]: _veil(s.text, msgspec.json.encode(s.annotations)) for s in found}
             self._cache.write(blobs)
             stored |= blobs
@@ -61,25 +61,27 @@ class ParserEncoder:
         for key, (text, spans) in zip(keys, places, strict=True):
             if key not in vectors:
                 missing.setdefault(text, {})[Annotation(spans)] = None
-        for _ in self._run([Sentence(text=t, annotations=(*own,)) for t, own in missing.items()], "Embedding", workers):
-            pass
-        vectors |= self._cache.get(set(keys) - vectors.keys())
+        asked = [Sentence(text=text, annotations=(*own,)) for text, own in missing.items()]
+        for _, new in self._run(asked, "Embedding", workers):
+            vectors |= new
         return np.array([vectors[key] for key in keys], np.float32).reshape(-1, SIZE)
 
-    def _run(self, sentences: list[Sentence], label: str, workers: Workers) -> Iterator[list[Sentence]]:
+    def _run(
+        self, sentences: list[Sentence], label: str, workers: Workers
+    ) -> Iterator[tuple[list[Sentence], dict[bytes, Vectors]]]:
         # The parser batches only sentences of one length.
         sentences = sorted(sentences, key=lambda sentence: len(sentence.text))
         shards = (sentences[start : start + _SHARD] for start in range(0, len(sentences), _SHARD))
         with bar(label, "sentences", total=len(sentences)) as progress:
             for results in workers.map(_senses, self._model, shards) if sentences else ():
                 self._cache.put(
-                    {
+                    new := {
                         cache_key(sentence.text, annotation.target): vector
                         for sentence, vectors in results
                         for annotation, vector in zip(sentence.annotations or (), vectors, strict=True)
                     }
                 )
-                yield [sentence for sentence, _ in results]
+                yield [sentence for sentence, _ in results], new
                 progress.update(len(results))
 
 

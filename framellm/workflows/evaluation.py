@@ -58,6 +58,8 @@ def evaluate_qa(
     if (model is None) == (replies is None) or (replies and output):
         raise FramellmError("Give either --model, with -o if you want its replies, or --replies.")
     if output:
+        if Path(output).suffix.lower() != ".jsonl":
+            raise FramellmError(f"Cannot write {output}: replies are JSON lines. End the name in .jsonl.")
         refuse_existing(Path(output), overwrite)
     seen = [row for row in read_split(dataset, split) if row.task not in SENTENCE_TASKS]
     sets = {"seen": seen, "unseen": read_split(dataset, "unseen") if split == "test" else []}

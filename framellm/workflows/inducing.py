@@ -36,10 +36,10 @@ from framellm.storage import PathLike
 from framellm.workers import Workers
 from framellm.workflows.discovery import ALL_GOLD, Discovery
 from framellm.workflows.discovery_folder import run_of
-from framellm.workflows.documents import Source, read_source
 from framellm.workflows.embedding import Encoder, ParserEncoder, TargetFinder, load_encoder, own_vectors, vectors_of
 from framellm.workflows.models import Model
 from framellm.workflows.shipped import portable_name
+from framellm.workflows.sources import Source, read_source
 
 
 def induce(

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from framellm.induction import disk, sampling
 from framellm.induction.calibration import GuidedMethod
 from framellm.induction.findings import agreement
-from framellm.induction.graph import normalise
+from framellm.induction.graph import mutual_graph, normalise
+from framellm.induction.guided import global_step
 from framellm.induction.problem import Problem
 from framellm.induction.sampling import whisper_vectors
 from framellm.induction.settings import DEFAULTS, choose_settings
@@ -67,3 +68,22 @@ def test_many_vectors_lie_on_disk():
 
 def test_stability_is_the_best_jaccard_index():
     assert agreement(np.array([0, 0, 0, 1, 2]), np.array([0, 0, 1, 1, 2])).tolist() == [2 / 3, 1 / 2, 1]
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 99), st.integers(0, 40), st.integers(1, 6))
+def test_the_mutual_graph_is_that_of_a_full_sort(seed, size, nearest):
+    vectors = normalise(np.random.default_rng(seed).normal(size=(size, 4)))
+    cosines = vectors @ vectors.T - 9 * np.eye(size)
+    among = (np.argsort(np.argsort(-cosines)) < nearest) & (cosines >= 0.3)
+    starts, neighbours = mutual_graph(vectors, 0.3, nearest)
+    for node, joined in enumerate(among & among.T):
+        assert sorted(neighbours[starts[node] : starts[node + 1]]) == np.flatnonzero(joined).tolist()
+
+
+def test_words_that_all_look_alike_make_no_giant_frame():
+    rng, frames = np.random.default_rng(0), np.repeat(np.arange(40), 4)
+    means = normalise(2 + rng.normal(size=(40, 64))[frames] + rng.normal(0, 0.3, (160, 64)))
+    assert (means @ means.T).min() > 0.55
+    found = global_step(means, np.arange(160), 0, 0.55, 0)
+    assert score_clusters(list(map(str, frames)), found.tolist()).bcubed_f > 0.9

@@ -73,7 +73,9 @@ def extend(known: Inventory, vectors: Vectors, lexicon: Lexicon, embedder: str) 
     frames = dict(zip(known.number, vectors.frames, strict=True))
     roles = dict(zip(_role_keys(known.lexicon.frames), vectors.roles, strict=True))
     if new := [f for f in lexicon if f.name not in frames or not all(key in roles for key in _role_keys([f]))]:
-        frame_texts, role_texts = describe(new, embedder)
+        from framellm.llm.hub import find_model
+
+        frame_texts, role_texts = describe(new, find_model(embedder, embedder).location)
         for frame, vector in zip(new, frame_texts @ vectors.frame_map.T, strict=True):
             frames.setdefault(frame.name, vector)
         for key, vector in zip(_role_keys(new), role_texts @ vectors.role_map.T, strict=True):

@@ -82,7 +82,7 @@ def _compile(folder: Path, output: Path, precision: str, base: PathLike | None) 
         if cause := lack_of_room(done.stdout + done.stderr):
             raise OSError(cause)
         last = done.stderr.strip().rpartition("\n")[2]
-        raise FramellmError(done.stdout or f"Cannot compile {folder}: {last} Pass --runtime torch to go without.")
+        raise FramellmError(done.stdout or f"Cannot compile {folder}: {last} `parse --runtime torch` goes without.")
 
 
 def _checksums(path: Path) -> bytes:
