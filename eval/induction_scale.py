@@ -1,4 +1,4 @@
-"""Cluster a million vectors, and check the shortcut for large lemmas: python eval/induction_scale.py [SIZE...]
+"""Cluster a million vectors: python eval/induction_scale.py [SIZE...]
 
 The vectors are BERT's, of FrameNet's training verbs, repeated with noise. Lemmas follow Zipf's law, with a fifth of
 all targets in the largest, and each takes the vectors of one real unit.
@@ -18,9 +18,7 @@ import numpy as np
 import framellm
 from framellm import Annotation, Sentence
 from framellm.induction.disk import blocks
-from framellm.induction.graph import Labels, Vectors, normalise
-from framellm.induction.sampling import EXACT_LOCAL, whisper_vectors
-from framellm.metrics.clusters import score_clusters
+from framellm.induction.graph import Labels, Vectors
 from framellm.workflows.tables import Cell, Table
 from reporting import begin, markdown
 from verbs import embed, verbs
@@ -70,27 +68,6 @@ def run(path: Path, lemmas: Labels) -> tuple[float, float, int]:
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, len(found.findings)
 
 
-def shortcut(real: Vectors) -> Table:
-    """No real lemma is large enough, so the verbs of the commonest units stand for one, and get a smaller sample."""
-    rng, own = np.random.default_rng(0), units()
-    cases = {
-        "The real verbs of the 20 commonest units, a sample of 512": (real[np.concatenate(own[:20])], 512),
-        "The commonest unit, repeated to 8,000": (normalise(noisy(real[rng.choice(own[0], 8000)], rng)), EXACT_LOCAL),
-        "All the real verbs": (real, EXACT_LOCAL),
-    }
-    rows: list[list[Cell]] = []
-    for name, (vectors, sample) in cases.items():
-        seeds = np.full(len(vectors), -1)
-        exact, again, quick = (
-            whisper_vectors(vectors, 0.5, seeds, seed, most).tolist()
-            for seed, most in ((0, len(seeds)), (1, len(seeds)), (0, sample))
-        )
-        scores = (score_clusters(list(map(str, exact)), other).bcubed_f for other in (quick, again))
-        rows.append([name, f"{len(seeds):,}", str(len(set(exact))), *(f"{score:.3f}" for score in scores)])
-    columns = ["", "Vectors", "Clusters", "The shortcut", "The exact graph, another seed"]
-    return Table("B³ F against the exact graph, at 0.5", columns, rows)
-
-
 def main(*sizes: str) -> None:
     begin("Induction at scale", " ".join(["eval/induction_scale.py", *sizes]))
     real, rows = embed(verbs("train"))(1.0), list[list[Cell]]()
@@ -100,7 +77,6 @@ def main(*sizes: str) -> None:
             seconds, memory, findings = pool.submit(run, path, lemmas).result()
         rows.append([f"{size:,}", f"{seconds:.0f}", f"{memory:.1f}", f"{findings:,}"])
     print(markdown(Table("`induce` with its defaults", ["Targets", "Seconds", "Peak GB", "Findings"], rows)))
-    print(markdown(shortcut(real)))
 
 
 if __name__ == "__main__":

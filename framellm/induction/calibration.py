@@ -60,13 +60,13 @@ class GuidedMethod:
         lemmas, frames = [problem.lemmas[row] for row in rows], problem.names(self._lessons[rows])
         listed = {lemma: problem.listed.get(lemma, ()) for lemma in sorted(set(lemmas))}
         senses = sorted({*zip(lemmas, frames, strict=True), *((w, f) for w, own in listed.items() for f in own)})
-        # The input is running text, so exemplars are asked about only where there is little else.
-        running = int((rows < len(self._vectors) - problem.exemplars).sum())
-        running = running if running >= LEAST_SEEDS else len(rows)
+        # Seeds that are unlike the input are asked about only where there is little else.
+        typical = int((rows < len(self._vectors) - problem.atypical).sum())
+        typical = typical if typical >= LEAST_SEEDS else len(rows)
         # In a file that is sorted by unit or frame, a stretch would take all the seeds of a sense with it.
-        ordered = np.mean(np.diff(self._lessons[rows[:running]]) == 0) > 0.4
-        places, turns = rng.permutation(running) if ordered else np.arange(running), np.full(len(rows), -1)
-        turns[:running] = (rng.permutation(_STRETCHES) % _ROUNDS)[places * _STRETCHES // running]
+        ordered = np.mean(np.diff(self._lessons[rows[:typical]]) == 0) > 0.4
+        places, turns = rng.permutation(typical) if ordered else np.arange(typical), np.full(len(rows), -1)
+        turns[:typical] = (rng.permutation(_STRETCHES) % _ROUNDS)[places * _STRETCHES // typical]
         for turn in range(_ROUNDS):
             gone = {frame for frame in problem.known if rng.random() < _HIDDEN}
             shown = {sense for sense in senses if rng.random() >= _HIDDEN and sense[1] not in gone}
@@ -75,7 +75,7 @@ class GuidedMethod:
                 for lemma, frame, own in zip(lemmas, frames, turns, strict=True)
             ]
             left = {lemma: [frame for frame in own if (lemma, frame) in shown] for lemma, own in listed.items()}
-            part = Problem(lemmas, labels, left, len(rows) - running)
+            part = Problem(lemmas, labels, left, len(rows) - typical)
             projection = _projection(vectors, part, part.seeds, np.flatnonzero(part.seeds >= 0), np.arange(len(rows)))
             space, asked = projection(vectors), _some(np.flatnonzero(turns == turn), _MOST_ASKED)
             yield _Trial(

@@ -22,13 +22,13 @@ Split = Callable[[str, Vectors, Labels], Labels]
 class Problem:
     """For each target: its lemma, and its frame if it is a seed. `listed` has the lexicon's frames of each lemma.
 
-    The last `exemplars` rows are seeds that were picked to show a unit, so they say nothing of how common it is.
+    The last `atypical` rows are seeds that are unlike the input, such as exemplars.
     """
 
     lemmas: Sequence[str]
     frames: Sequence[str | None]
     listed: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    exemplars: int = 0
+    atypical: int = 0
 
     @cached_property
     def known(self) -> list[str]:

@@ -18,18 +18,18 @@ Tags = Collection[str | None]
 
 @dataclass(frozen=True)
 class Seeds:
-    """`running` are from continuous text, and so show how common each sense is. `exemplars` were picked."""
+    """Calibration takes the `typical` ones to be like the input. The `others` only show what a frame is like."""
 
-    running: list[Target] = field(default_factory=list)
-    exemplars: list[Target] = field(default_factory=list)
+    typical: list[Target] = field(default_factory=list)
+    others: list[Target] = field(default_factory=list)
 
     @property
     def all(self) -> list[Target]:
-        return self.running + self.exemplars
+        return self.typical + self.others
 
     def of_units(self, units: Collection[tuple[str | None, str | None]]) -> "Seeds":
         """`units` are pairs of a frame and a unit."""
-        parts = self.running, self.exemplars
+        parts = self.typical, self.others
         return Seeds(*([seed for seed in part if (seed.label, seed.annotation.unit) in units] for part in parts))
 
 
@@ -41,9 +41,9 @@ def given_seeds(labelled: Sentences, lexicon: PathLike | None) -> list[Target]:
     return seeds
 
 
-def training_seeds(tags: Tags, lexicon: PathLike | None) -> list[Target]:
+def training_seeds(tags: Tags, lexicon: PathLike | None, part: str = "train") -> list[Target]:
     """Where all the targets are known to be verbs, say, other seeds would only cost time."""
-    training = corpus("train", lexicon=lexicon)
+    training = corpus(part, lexicon=lexicon)
     return targets_of(training if None in tags else only_pos(training, tags))
 
 

@@ -121,7 +121,7 @@ def induce(
         space = vectors_of(everyone, embedder, workers)(settings.alpha)
     groups, labels = list(map(group, everyone)), [target.label for target in everyone]
     lemmas, listed = list(map(cache(key_of), groups)), listed_frames(loaded or (), group_by)
-    problem = Problem(lemmas, labels, listed, len(seeds.exemplars)) if guided else Problem(groups, labels)
+    problem = Problem(lemmas, labels, listed, len(seeds.others)) if guided else Problem(groups, labels)
     outcome = run_method(space, problem, settings, [(seed + run) % 2**63 for run in range(runs)], workers)
     known = sorted({*filter(None, labels), *(frame.name for frame in loaded or ())})
     findings, memory = interpret(everyone, len(targets), lemmas, problem, outcome, Inventory([], known, listed))
@@ -150,7 +150,11 @@ def default_seeds(tags: Tags, lexicon: Lexicon | PathLike | None, encoder: Encod
     """The lexicon's own. One without sentences, such as a grown one, borrows those that the built-in parser knows."""
 
     def of(source: PathLike | None) -> Seeds:
-        return Seeds(training_seeds(tags, source), exemplar_seeds(tags, source) if guided else [])
+        training, exemplars = training_seeds(tags, source), exemplar_seeds(tags, source) if guided else []
+        # A parser is far surer of the sentences that it learned from than of any input.
+        if guided and isinstance(encoder, ParserEncoder) and (unseen := training_seeds(tags, source, "dev")):
+            return Seeds(unseen, training + exemplars)
+        return Seeds(training, exemplars)
 
     own = Seeds() if isinstance(lexicon, Lexicon) else of(lexicon)
     if own.all or lexicon is None or encoder.name != BUILT_IN_PARSER:
