@@ -106,7 +106,7 @@ def _nearest(cosines: Vectors, row: int, threshold: np.float32, count: int) -> N
         for j in range(cosines.shape[1]):
             if cosines[i, j] > values[worst] and j != row + i:
                 best[i, worst], values[worst] = j, cosines[i, j]
-                worst = values.argmin()
+                worst = int(values.argmin())
     return best
 
 
