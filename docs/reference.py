@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import typer
 
@@ -27,7 +27,14 @@ def row(parameter: Any) -> str:
     flags = [flag for flag in (*parameter.opts, *parameter.secondary_opts) if flag.startswith("-")]
     spelling = ", ".join(flags) or (parameter.metavar or parameter.name).strip("[]").upper()
     text, _, default = (parameter.help or "").removesuffix("]").partition("[default: ")
-    if parameter.default is not None and not isinstance(parameter.default, bool):
+    kind = parameter.type_descriptor.annotation
+    if choices := [choice for own in (kind, *get_args(kind)) if get_origin(own) is Literal for choice in get_args(own)]:
+        text = f"{text.strip()} One of `{'`, `'.join(choices)}`."
+    if flags and parameter.metavar:
+        spelling += f" {parameter.metavar}"
+    if parameter.secondary_opts:
+        default = f"`{flags[0 if parameter.default else -1]}`"
+    elif parameter.default is not None and not isinstance(parameter.default, bool):
         default = f"`{parameter.default}`"
     return f"| `{spelling}` | {text.strip()} | {'required' if parameter.required else default} |\n"
 
@@ -44,6 +51,8 @@ def entry(name: str, value: Any) -> str:
     if not inspect.isclass(value):
         return f"## {name}\n\n{call(f'framellm.{name}', value)}\n\n{text}\n"
     lines = [f"- Fields: `{'`, `'.join(fields)}`\n"] if (fields := getattr(value, "__dataclass_fields__", ())) else []
+    if value is framellm.ChineseWhispers:
+        lines.append(f"- {call(name, value)}\n")
     for key, member in vars(value).items():
         public = key in MODEL_MEMBERS if value is Model else not key.startswith("_")
         if public and (inspect.isfunction(member) or "property" in type(member).__name__):

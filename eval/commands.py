@@ -135,8 +135,8 @@ CASES = {
 
 
 def write_new_text(count: int) -> None:
-    """Test sentences, each with a word that makes it new to the cache."""
-    texts = (f"{sentence.text} {uuid.uuid4().int % 10**6}" for sentence in islice(framellm.corpus("test"), count))
+    """Test sentences, each with a number that makes it new to the cache."""
+    texts = (f"{uuid.uuid4().int % 10**6} : {sentence.text}" for sentence in islice(framellm.corpus("test"), count))
     Path("text.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
 
 

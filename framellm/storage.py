@@ -222,6 +222,8 @@ class Shelf:
                 db.execute("CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value BLOB, checksum INTEGER)")
                 return action(db)
         except (sqlite3.Error, OSError, UnicodeDecodeError, MemoryError) as error:
+            if isinstance(error, MemoryError) and self._sound():
+                raise
             name = getattr(error, "sqlite_errorname", "")
             if tries == 1 or name.startswith("SQLITE_BUSY"):
                 remedy = f"Check its free space and permissions, or {_OTHER_CACHE}."
@@ -233,6 +235,11 @@ class Shelf:
                 with suppress(OSError):
                     self.path.unlink()
         return self._use(action, tries - 1)
+
+    def _sound(self) -> bool:
+        with suppress(sqlite3.Error, MemoryError), closing(sqlite3.connect(self.path, timeout=60)) as db:
+            return db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+        return False
 
 
 def work_folder(folder: Path) -> Path:
@@ -273,6 +280,14 @@ def resumable(folder: Path, job: Mapping[str, Any], outputs: Sequence[str], over
         work.mkdir(exist_ok=True)
         yield work
         record.unlink()
+
+
+def forget(folder: Path, job: Mapping[str, Any]) -> None:
+    """Remove what this finished job left to resume from. Another job's stays."""
+    if _record(folder).exists() and json.loads(_record(folder).read_bytes()) != json.loads(json.dumps(job)):
+        return
+    with resumable(folder, job, [], overwrite=True):
+        pass
 
 
 def _claim(

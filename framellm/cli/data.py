@@ -100,9 +100,9 @@ def corpus(
     """Export or convert annotated sentences. An output that ends in .txt is in SemEval-2019's format."""
     sentences: Iterable[Sentence] = framellm.corpus(part, lexicon=lexicon, conllu=conllu)
     if pos:
-        from framellm.induction.targets import choose_pos, only_pos
+        from framellm.induction.targets import only_pos
 
-        sentences = only_pos(sentences, choose_pos(pos))
+        sentences = only_pos(sentences, (tag.strip().lower() for tag in pos.split(",")))
     if frames:
         from framellm.qa.dataset import choose_frames
         from framellm.workflows.evaluation import frame_slice
@@ -110,7 +110,8 @@ def corpus(
         chosen, _ = choose_frames(framellm.load_lexicon(lexicon), frames, None)
         sentences = frame_slice(sentences, {frame.name for frame in chosen})
     if (first := next(sentences := iter(sentences), None)) is None:
-        raise FramellmError(f"{part} has no such sentences. Only a lexicon in Berkeley's XML brings any of its own.")
+        remedy = "Check --frames and --pos" if frames or pos else "A lexicon brings its own only in Berkeley's XML"
+        raise FramellmError(f"{part} has no such sentences. {remedy}.")
     sentences = chain([first], sentences)
     if output:
         from framellm.progress import bar

@@ -26,6 +26,7 @@ Model = Annotated[str, Option("--model", help=MODEL)]
 Base = Annotated[str | None, Option("--base", help="Where the adapter's base model is now, if it has moved.")]
 Keep = Annotated[Level | None, Option("--keep", help="First drop what the input has beyond this level.")]
 Labelled = Annotated[str | None, Option("--labelled", help="The seeds: sentences with people's frames.")]
+Exemplars = Annotated[str | None, Option("--exemplars", help="More seeds: sentences picked to show a unit.")]
 Conllu = Annotated[Path | None, Option("--conllu", help="The sentences of a SemEval-2019 input.")]
 TextColumn = Annotated[str | None, Option("--text-column", help="The column that holds the text.")]
 Split = Annotated[bool, Option("--split/--no-split", help="Split into sentences, or take each row or line as one.")]
@@ -40,7 +41,7 @@ BaseModel = Annotated[
     str | None, Option("--model", help="The model to tune: a Hugging Face id, a folder, or an adapter to go on from.")
 ]
 Frames = Annotated[str | None, Option("--frames", help="The frames to teach: paper, all, or A,B.")]
-Unseen = Annotated[str | None, Option("--unseen", help="Frames to test and never teach: paper, or A,B.")]
+Unseen = Annotated[str | None, Option("--unseen", help="Frames to test and never teach: paper, none, or A,B.")]
 Seed = Annotated[int | None, Option("--seed", help="The seed of everything random.")]
 Epochs = Annotated[float | None, Option("--epochs", help="Passes over the training rows.")]
 Settings = Annotated[

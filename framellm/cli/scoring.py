@@ -66,7 +66,7 @@ def srl(
         reports[model or ""] = framellm.evaluate_srl(gold, model=model, runtime=runtime, lexicon=lexicon)
     first, *others = reports.values()
     if json:
-        display.print_json(reports.values())
+        display.print_json({"system": name, **vars(report)} for name, report in reports.items())
         return
     if others:
         baselines = {name: scores for name, scores in first.roles.items() if name != "predicted"}
@@ -82,11 +82,12 @@ def clusters(
     gold: Annotated[str, Argument(help="Whatever `corpus` reads, or a SemEval .txt file.")],
     predicted: Annotated[str, Argument(help="The sentences.jsonl of `induce`, or a SemEval .txt file.")],
     labelled: options.Labelled = None,
+    exemplars: options.Exemplars = None,
     lexicon: options.LexiconPath = None,
     json: options.Json = False,
 ) -> None:
     """Score induced frames: B³, purity, accuracy and new-frame F1."""
-    scores = framellm.evaluate_clusters(gold, predicted, labelled=labelled, lexicon=lexicon)
+    scores = framellm.evaluate_clusters(gold, predicted, labelled=labelled, exemplars=exemplars, lexicon=lexicon)
     if json:
         display.print_json([scores])
     else:

@@ -1,10 +1,12 @@
 """Zip files, which workbooks are too. They are read in place, and never unpacked to disk."""
 
 import zipfile
+import zlib
 from pathlib import Path, PureWindowsPath
 
 from framellm.errors import FramellmError
 
+ZIP_FAULTS = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
 MAX_UNPACKED = 2**32
 MAX_RATIO = 200
 """FrameNet unpacks to seven times its size, and few workbooks to thirty times."""

@@ -3,14 +3,13 @@
 import os
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from framellm.annotation import Annotation, Role, Sentence, Span, Token, covered
 from framellm.errors import FramellmError
-from framellm.formats.archives import check_archive
+from framellm.formats.archives import ZIP_FAULTS, check_archive
 from framellm.formats.definitions import MAX_DEFINITION, plain_definition
 from framellm.formats.names import coreness_of
 from framellm.formats.xml import Element, check_size, content_of, kind_of, need, parse_bytes, parse_file
@@ -18,7 +17,6 @@ from framellm.lexicon import Frame, FrameElement, LexicalUnit, Lexicon, Relation
 from framellm.progress import bar
 
 _RELATIONS = "frrelation.xml"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 class Release:
@@ -59,7 +57,7 @@ class Release:
             with self._zip.open(member) as file:
                 # No more than it claims to hold: an unbounded read unpacks everything before it checks.
                 raw = file.read(member.file_size)
-        except _DAMAGE as error:
+        except ZIP_FAULTS as error:
             raise FramellmError(f"Cannot unpack {where}: {error}. Replace the zip.") from None
         return parse_bytes(raw, where)
 
@@ -96,7 +94,7 @@ class Release:
             archive = zipfile.ZipFile(self.path)
         except PermissionError:
             raise
-        except _DAMAGE:
+        except ZIP_FAULTS:
             raise FramellmError(f"{self.path} is not a whole zip file. Give a FrameNet folder or zip.") from None
         check_archive(archive, self.path)
         return archive

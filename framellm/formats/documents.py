@@ -48,12 +48,13 @@ class DocumentReader:
         if not path.is_dir():
             yield from self.read_file(path, path.name)
             return
-        for file in _files(path, skip):
-            name = os.fsencode(file.relative_to(path).as_posix()).decode(errors="replace")
+        names = {f: os.fsencode(f.relative_to(path).as_posix()).decode(errors="replace") for f in _files(path, skip)}
+        inputs = set(names.values())
+        for file, name in names.items():
             try:
                 for sentence in self.read_file(file, name):
-                    if (sentence.meta or {}).keys() >= _OUR_COLUMNS:
-                        log.warning("Passed over %s, a table of results. It repeats each sentence.", file)
+                    if _is_result(sentence, name, inputs):
+                        log.warning("Passed over %s, which holds results and would repeat their sentences.", file)
                         break
                     # The ids of two tables may be the same.
                     named = sentence.doc == name
@@ -164,6 +165,14 @@ class DocumentReader:
                 with suppress(FramellmError):
                     keys |= dict.fromkeys(parse_object(line.strip()))
         return tables.text_column_of(list(keys), self.text_column or ("text" if "text" in keys else None), name)
+
+
+def _is_result(sentence: Sentence, name: str, inputs: set[str]) -> bool:
+    """A row of a long table, or a model's parse of another of the folder's files."""
+    meta = sentence.meta or {}
+    origin = str(meta.get("file", sentence.doc))
+    parsed = bool(sentence.annotations) and all(annotation.source for annotation in sentence.annotations or ())
+    return meta.keys() >= _OUR_COLUMNS or (parsed and origin != name and origin in inputs)
 
 
 def _with_text(row: dict[str, Any], column: str) -> dict[str, Any]:

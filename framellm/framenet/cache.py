@@ -9,13 +9,14 @@ from typing import TypeVar
 
 import msgspec
 
-from framellm.framenet.sources import ZIP_FAULTS, mend
+from framellm.formats.archives import ZIP_FAULTS
+from framellm.framenet.sources import mend
 from framellm.progress import log
 from framellm.storage import atomic, cache_folder, cache_lock, digest
 
 T = TypeVar("T")
 
-VERSION = 1
+VERSION = 2
 """Raise this when the readers or the types change what is compiled."""
 
 # An uncompressed zip is a cheap container whose checksum shows any damage.

@@ -6,20 +6,21 @@ from dataclasses import replace
 
 from framellm.annotation import Sentence
 from framellm.framenet.cache import compiled
-from framellm.framenet.loading import corpus, release_of
+from framellm.framenet.loading import corpus, release_of, split_stamp
 from framellm.storage import PathLike
 
 _KEPT = 6
 
 
-def unit_examples(lexicon: PathLike | None = None) -> list[Sentence]:
+def unit_examples(lexicon: PathLike | None = None) -> Iterator[Sentence]:
     """A few exemplars of each unit, with one annotation each: every unit's best, then its second, and so on."""
     if not (release := release_of(lexicon)):
-        return []
-    stamp = release.stamp("fulltext", "lu")
-    return list(
-        compiled("units", release.path, stamp, Sentence, lambda: _in_turns(corpus("exemplars", lexicon=lexicon)))
-    )
+        return iter(())
+
+    def build() -> Iterator[Sentence]:
+        return _in_turns(corpus("exemplars", lexicon=lexicon))
+
+    return compiled("units", release.path, split_stamp(release, "lu"), Sentence, build)
 
 
 def frame_examples(lexicon: PathLike | None = None) -> dict[str, list[Sentence]]:

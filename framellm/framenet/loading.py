@@ -18,7 +18,7 @@ from framellm.formats.tiger import read_tiger
 from framellm.formats.xml import kind_of, parse_file
 from framellm.framenet.cache import compiled
 from framellm.framenet.sources import locate
-from framellm.framenet.split import instances, split_of, without_held_out
+from framellm.framenet.split import held_out_documents, instances, split_of, without_held_out
 from framellm.lexicon import Lexicon
 from framellm.storage import PathLike, refuse_existing
 
@@ -69,7 +69,7 @@ def corpus(
             return _full_text(release)
         if part == "exemplars":
             return _exemplars(release)
-        return instances((s for s in _full_text(release) if split_of(s) == part), keep_unannotated=part == "test")
+        return _split(release, part)
     path = Path(part)
     if not path.exists() and str(part) != "-":
         raise FramellmError(f"{str(part)!r} is not a file or a folder. Give a path, or one of: {', '.join(PARTS)}.")
@@ -111,8 +111,20 @@ def _full_text(release: Release) -> Iterator[Sentence]:
     )
 
 
+def split_stamp(release: Release, *folders: str) -> object:
+    """For what is compiled from the full text and depends on the split."""
+    return release.stamp("fulltext", *folders), held_out_documents()
+
+
+def _split(release: Release, part: str) -> Iterator[Sentence]:
+    def build() -> Iterator[Sentence]:
+        return instances((s for s in _full_text(release) if split_of(s) == part), keep_unannotated=part == "test")
+
+    return compiled(part, release.path, split_stamp(release), Sentence, build)
+
+
 def _exemplars(release: Release) -> Iterator[Sentence]:
     def build() -> Iterator[Sentence]:
         return instances(without_held_out(release.sentences("lu"), _full_text(release)))
 
-    return compiled("exemplars", release.path, release.stamp("fulltext", "lu"), Sentence, build)
+    return compiled("exemplars", release.path, split_stamp(release, "lu"), Sentence, build)

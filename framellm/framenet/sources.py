@@ -4,10 +4,10 @@ import os
 import sys
 import tarfile
 import zipfile
-import zlib
 from pathlib import Path
 
 from framellm.errors import FramellmError
+from framellm.formats.archives import ZIP_FAULTS
 from framellm.progress import bar, log
 from framellm.storage import PathLike, atomic, cache_folder, cache_lock, checksum
 
@@ -16,7 +16,6 @@ NLTK_URL = f"https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/
 NLTK_SHA256 = "22f6aad6fb799ba4dbed0440714e1118442ad7d7345351de37428581284f471c"
 CONDA_PACKAGE = "nltk_data ==2022.05.27"
 CONDA_SHA256 = "d29646b53ef23631c7ce77058ef4523531b31b307e960c5225a4af2c0690ef3e"
-ZIP_FAULTS = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
 """Damage may also pass for a password, a method or a version that Python lacks, or a name that does not decode."""
 
 _PACKAGE = "nltk_data.tar.bz2"

@@ -11,12 +11,12 @@ from framellm.storage import BUNDLED
 
 
 @cache
-def _held_out() -> dict[str, str]:
+def held_out_documents() -> dict[str, str]:
     return {doc: split for split, docs in read_toml(BUNDLED / "data" / "split.toml").items() for doc in docs}
 
 
 def split_of(sentence: Sentence) -> str:
-    return _held_out().get(sentence.doc or "", "train")
+    return held_out_documents().get(sentence.doc or "", "train")
 
 
 def instances(sentences: Iterable[Sentence], keep_unannotated: bool = False) -> Iterator[Sentence]:

@@ -1,8 +1,11 @@
 """Set the guided method up from the seeds alone, by hiding some of what they show and finding it again."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+import msgspec
 import numpy as np
 
 from framellm.induction.disk import on_disk
@@ -13,7 +16,11 @@ from framellm.induction.problem import Problem, pair_codes
 from framellm.induction.projection import Projection, fit_projection
 from framellm.induction.settings import Settings
 from framellm.metrics.clusters import score_clusters
+from framellm.storage import Shelf, cache_folder, digest
 from framellm.workers import HERE, Workers
+
+VERSION = 1
+"""Raise this when the same seeds would give another calibration."""
 
 LEAST_SEEDS = 200
 _MOST_SEEDS, _MOST_ASKED = 36_000, 2000
@@ -34,17 +41,17 @@ class GuidedMethod:
         self.projection = _projection(vectors, problem, taught, rows, background)
         self.space = on_disk(len(vectors), lambda block: self.projection(vectors[block]))
         self._guide = guide_of(self.space, problem, taught)
+        self._rows = _some(np.flatnonzero(self._lessons >= 0), _MOST_SEEDS)
 
     def calibrate(self, settings: Settings, seed: int) -> Tuning:
         """What `settings` give is kept."""
-        tuning, rows = Tuning(), _some(np.flatnonzero(self._lessons >= 0), _MOST_SEEDS)
-        distrust = 0.0
-        if len(rows) >= LEAST_SEEDS:
-            trials = list(self._trials(rows, np.random.default_rng(seed)))
-            tuning = Tuning(tuple(_fit_weights(trials).tolist()), _local_threshold(trials))
-            tuning = replace(tuning, threshold=_global_threshold(trials, tuning, seed))
+        tuning, distrust = Tuning(), 0.0
+        if len(self._rows) >= LEAST_SEEDS:
+            shelf, key = Shelf(cache_folder() / "calibrations.sqlite"), f"{self._fingerprint}/{seed}".encode()
+            if not (stored := shelf.read([key])):
+                shelf.write(stored := {key: msgspec.json.encode(self._fit(seed))})
+            tuning, expected = msgspec.json.decode(stored[key], type=tuple[Tuning, float])
             # A lexicon that lacks few of the input's words also lacks few of their senses.
-            expected = np.mean([trial.guide.unlisted_odds(trial.problem) for trial in trials])
             distrust = float(np.clip(self._guide.unlisted_odds(self._problem) - expected, -_MOST_TRUST, 0))
         given = {name: getattr(settings, name) for name in ("local_threshold", "threshold")}
         weights = tuple(leaning(np.array(tuning.weights), settings.novelty or 0, distrust).tolist())
@@ -53,6 +60,21 @@ class GuidedMethod:
     def cluster(self, tuning: Tuning, seed: int, workers: Workers = HERE) -> Labels:
         labels, known = local_step(self.space, self._problem, self._guide, tuning, seed, workers), self._guide.size
         return global_step(sense_means(self.space, labels, known), labels, known, tuning.threshold, seed)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Of all that `_fit` reads. With seeds enough, the input is no part of it."""
+        problem, rows = self._problem, self._rows
+        lemmas, typical = [problem.lemmas[row] for row in rows.tolist()], rows < len(self._vectors) - problem.atypical
+        arrays = [hashlib.sha256(array.data).digest() for array in (self._vectors[rows], self._lessons[rows], typical)]
+        return digest((VERSION, arrays, lemmas, [problem.listed.get(lemma) for lemma in lemmas], problem.known))
+
+    def _fit(self, seed: int) -> tuple[Tuning, float]:
+        """Also the log odds that a target's lemma has no frame, in the trials."""
+        trials = list(self._trials(self._rows, np.random.default_rng(seed)))
+        tuning = Tuning(tuple(_fit_weights(trials).tolist()), _local_threshold(trials))
+        unlisted = float(np.mean([trial.guide.unlisted_odds(trial.problem) for trial in trials]))
+        return replace(tuning, threshold=_global_threshold(trials, tuning, seed)), unlisted
 
     def _trials(self, rows: Labels, rng: np.random.Generator) -> Iterator["_Trial"]:
         """Each asks about a third of the seeds, in stretches, since neighbouring sentences are too much alike."""

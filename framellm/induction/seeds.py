@@ -1,7 +1,7 @@
 """The targets whose frames a person chose."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from framellm.errors import FramellmError
@@ -27,10 +27,8 @@ class Seeds:
     def all(self) -> list[Target]:
         return self.typical + self.others
 
-    def of_units(self, units: Collection[tuple[str | None, str | None]]) -> "Seeds":
-        """`units` are pairs of a frame and a unit."""
-        parts = self.typical, self.others
-        return Seeds(*([seed for seed in part if (seed.label, seed.annotation.unit) in units] for part in parts))
+    def where(self, wanted: Callable[[Target], bool]) -> "Seeds":
+        return Seeds(list(filter(wanted, self.typical)), list(filter(wanted, self.others)))
 
 
 def given_seeds(labelled: Sentences, lexicon: PathLike | None) -> list[Target]:
@@ -50,8 +48,11 @@ def training_seeds(tags: Tags, lexicon: PathLike | None, part: str = "train") ->
 def exemplar_seeds(tags: Tags, lexicon: PathLike | None) -> list[Target]:
     """A few for each unit, and no more in all than are embedded in a couple of minutes."""
     examples, taken, seeds = unit_examples(lexicon), Counter[object](), []
-    for seed in targets_of(examples if None in tags else only_pos(examples, tags)):
+    for sentence in examples if None in tags else only_pos(examples, tags):
+        (seed,) = targets_of([sentence])
         taken[unit := (seed.label, seed.annotation.unit)] += 1
-        if taken[unit] <= _PER_UNIT:
-            seeds.append(seed)
-    return seeds[:_MOST_EXEMPLARS]
+        # They come in turns, so no later one is wanted either.
+        if taken[unit] > _PER_UNIT or len(seeds) == _MOST_EXEMPLARS:
+            break
+        seeds.append(seed)
+    return seeds

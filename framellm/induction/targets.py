@@ -110,4 +110,4 @@ def only_pos(sentences: Iterable[Sentence], tags: Iterable[str | None]) -> Itera
     wanted = set(tags)
     for sentence in sentences:
         if kept := tuple(a for a in sentence.annotations or () if Target(sentence, a).pos in wanted):
-            yield replace(sentence, annotations=kept)
+            yield sentence if kept == sentence.annotations else replace(sentence, annotations=kept)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from framellm.annotation import Role, Sentence, Span, touches
+from framellm.annotation import Role, Sentence, Span
 from framellm.errors import FramellmError
 from framellm.lexicon import fold
 from framellm.metrics.pairing import pair_annotations, pair_sentences
@@ -90,7 +90,8 @@ def score_roles(gold: Sequence[Sentence], predicted: Sequence[Sentence]) -> Role
 
 def _filler(role: Role, text: str, words: list[Span]) -> _Filler:
     characters = frozenset(at for start, end in role.spans for at in range(start, end) if not text[at].isspace())
-    touched = (n for n, word in enumerate(words) if touches(word, role.spans))
+    # A call of `touches` for each word would double the time of scoring.
+    touched = [n for start, end in role.spans for n, (low, high) in enumerate(words) if start < high and low < end]
     return _Filler(fold(role.name), frozenset(touched), characters)
 
 

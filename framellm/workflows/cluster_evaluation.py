@@ -19,16 +19,23 @@ _KNOW_THE_LEXICON = ("induce:guided", "assign")
 
 
 def evaluate_clusters(
-    gold: Sentences, predicted: Sentences, *, labelled: Sentences | None = None, lexicon: PathLike | None = None
+    gold: Sentences,
+    predicted: Sentences,
+    *,
+    labelled: Sentences | None = None,
+    exemplars: Sentences | None = None,
+    lexicon: PathLike | None = None,
 ) -> ClusterScores:
     """B³, purity, accuracy and new-frame F1.
 
-    The known frames are those of the seeds, which are found as `induce` finds them, or for `guided` the lexicon's.
+    The known frames are those of the seeds, as `induce` finds them. For `guided` with its own seeds they are all.
     Where `predicted` mixes people's labels with a model's, the people's are seeds, and are not scored.
     """
     paths = [Path(source) for source in (gold, predicted) if isinstance(source, str | os.PathLike)]
     if [path.suffix.lower() for path in paths] == [".txt", ".txt"]:
         return _score_semeval(*paths)
+    if exemplars is not None:
+        labelled = [*sentences_of(labelled or (), lexicon), *sentences_of(exemplars, lexicon)]
     right, given = sentences_of(gold, lexicon), sentences_of(predicted, lexicon)
     targets = targets_of(given)
     mixed = any(target.annotation.source for target in targets)

@@ -70,6 +70,7 @@ class Discovery(Record):
 
     @property
     def notices(self) -> list[str]:
+        """What to know before trusting the clusters, such as that one holds nearly everything."""
         return notices(self.frames)
 
     def finding(self, id: int) -> Finding:
@@ -78,9 +79,11 @@ class Discovery(Record):
         return self.findings[id - 1]
 
     def accept(self, *ids: int) -> "Discovery":
+        """`grow` will add these findings, and the open ones that were merged with them."""
         return self._with(decided(self.findings, list(map(self.finding, ids)), "accepted"))
 
     def reject(self, *ids: int) -> "Discovery":
+        """Their targets lose their frame."""
         return self._with(decided(self.findings, list(map(self.finding, ids)), "rejected"))
 
     def rename(self, id: int, frame: str) -> "Discovery":
@@ -98,6 +101,7 @@ class Discovery(Record):
         )
 
     def define(self, id: int, definition: str, roles: Iterable[str] | None = None) -> "Discovery":
+        """Set a new frame's definition, and its roles if they are given."""
         finding = self.finding(id)
         return self._with([review.defined(finding, definition, finding.roles if roles is None else roles)])
 
@@ -117,6 +121,7 @@ class Discovery(Record):
         review.write_review(Path(path), self.findings, self.run)
 
     def read_review(self, path: PathLike) -> "Discovery":
+        """Take over the cells that were edited in the sheet."""
         return self._with(review.read_review(Path(path), {f.id: f for f in self.findings}, self.run))
 
     def grow(self, lexicon: Lexicon | PathLike | None = None) -> Lexicon:

@@ -103,7 +103,10 @@ def induce(
     english = guided and vectors is None and language == "en"
     loaded = load_lexicon(lexicon) if unaided or lexicon is not None or english else None
     if unaided and targets:
+        # An input that is part of the lexicon's own text must not find its answers among the seeds.
+        asked = {(target.sentence.text, target.spans) for target in targets}
         seeds = default_seeds({target.pos for target in targets}, lexicon, embedder, guided)
+        seeds = seeds.where(lambda seed: (seed.sentence.text, seed.spans) not in asked)
     else:
         seeds = Seeds(given_seeds(labelled or (), path), given_seeds(exemplars or (), path)) if targets else Seeds()
     everyone = targets + seeds.all
@@ -161,7 +164,7 @@ def default_seeds(tags: Tags, lexicon: Lexicon | PathLike | None, encoder: Encod
         return own
     both = load_lexicon(lexicon), Model(BUILT_IN_PARSER).lexicon
     units = set.intersection(*({(frame.name, unit.name) for frame in one for unit in frame.units} for one in both))
-    return of(None).of_units(units) if units else own
+    return of(None).where(lambda seed: (seed.label, seed.annotation.unit) in units) if units else own
 
 
 def _default_encoder(guided: bool, language: str, parser: PathLike | ParserEncoder | None) -> PathLike | Encoder:

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, partial
@@ -35,6 +34,7 @@ from framellm.storage import (
     clear_finished,
     clear_scratch,
     digest,
+    forget,
     resumable,
     write_json,
 )
@@ -93,7 +93,7 @@ def inject(
         log.info("[2/5] The adapter.")
         stages.make(f"adapter/{MANIFEST}", run.identity, lambda _: train_adapter(run, adapter, overwrite=True))
         # A kill may have come between the adapter's last file and the removal of its checkpoints.
-        shutil.rmtree(adapter / UNFINISHED, ignore_errors=True)
+        forget(adapter, run.identity)
         manifest = read_manifest(adapter)
         assert manifest is not None
 

@@ -30,7 +30,7 @@ def train_parser(
     overwrite: bool = False,
     **settings: Any,
 ) -> Manifest:
-    """In `sentences` every target is annotated, and in `partial` only some. `settings` are `ParserSettings`' fields.
+    """In `sentences` every target is annotated, and in `partial` only some. `settings` are the command's options.
 
     Without `sentences`, all three sets are the lexicon's. Without dev sentences, every tenth sentence is held out.
     """

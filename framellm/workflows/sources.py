@@ -44,7 +44,7 @@ def read_source(
                 sentences_of([Sentence(text=item) if isinstance(item, str) else item])[0] for item in source
             )
         elif conllu or (source in PARTS and not Path(source).exists()) or _is_release(Path(source)):
-            sentences = corpus(source, lexicon=lexicon, conllu=conllu)
+            sentences = corpus(Path(source) if Path(source).exists() else source, lexicon=lexicon, conllu=conllu)
         else:
             sentences = open_source(reader, source, skip, stack)
         for sentence in sentences:

@@ -161,6 +161,10 @@ def test_results_in_a_folder_are_not_read_back(tmp_path, table):
     (tmp_path / "a.txt").write_text("Ida lent Bo a pen.")
     framellm.write_sentences(tmp_path / table, framellm.corpus("train"))
     framellm.write_sentences(tmp_path / "found" / "sentences.jsonl", framellm.corpus("train"))
+    parsed = framellm.Annotation(((4, 8),), frame="Lending", source="builtin:parser")
+    framellm.write_sentences(
+        tmp_path / "a.jsonl", [framellm.Sentence(text="Ida lent.", doc="a.txt", annotations=(parsed,))]
+    )
     (tmp_path / "found" / "memory.safetensors").touch()
     assert [sentence.text for sentence in framellm.read_documents(tmp_path)] == ["Ida lent Bo a pen."]
 

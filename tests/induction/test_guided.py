@@ -40,6 +40,16 @@ def test_new_units_and_new_frames_are_found_on_any_scale_of_cosines_and_in_any_o
     assert (eager >= 32).sum() > (labels >= 32).sum()
 
 
+def test_a_calibration_is_kept_for_other_input_and_not_for_other_seeds(monkeypatch):
+    vectors, problem, _ = world(0, False)
+    first = GuidedMethod(vectors, problem).calibrate(DEFAULTS["guided"], 0)
+    monkeypatch.setattr(GuidedMethod, "_trials", None)
+    fewer = Problem(problem.lemmas[200:], problem.frames[200:])
+    assert GuidedMethod(vectors[200:], fewer).calibrate(DEFAULTS["guided"], 0).threshold == first.threshold
+    with pytest.raises(TypeError):
+        GuidedMethod(-vectors, problem).calibrate(DEFAULTS["guided"], 0)
+
+
 @settings(max_examples=15)
 @given(st.integers(0, 10**6), st.booleans())
 def test_the_shortcut_keeps_seeds_and_finds_what_the_exact_graph_finds(seed, seeded):

@@ -219,3 +219,9 @@ def test_the_default_seeds_have_exemplars_and_the_published_methods_do_not(embed
 
     assert seeds() == verbs("train") + verbs("exemplars") > verbs("train") == seeds(method="paper")
     assert seeds(exemplars=stories(7)) == 7
+
+
+def test_the_lexicons_own_text_is_not_seeded_with_its_answers(embedder):
+    found = framellm.induce("train", keep="targets", encoder=embedder)
+    places = [(target.sentence.text, target.spans) for target in found.space.targets]
+    assert found.seeds and not set(places[: found.space.size]) & set(places[found.space.size :])
