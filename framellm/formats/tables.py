@@ -16,7 +16,7 @@ from framellm.formats.text import MAX_LINE, stream_lines
 from framellm.lexicon import fold
 from framellm.progress import log
 
-TEXT_COLUMNS = ("text", "body", "content", "article", "sentence", "full text", "fulltext")
+TEXT_COLUMNS = ("text", "body", "content", "article", "article text", "body text", "sentence", "full text", "fulltext")
 SEPARATORS = (",", ";", "\t", "|", ", ", "; ")
 MAX_ROWS, MAX_COLUMNS = 2**20, 2**14  # Excel's own.
 HEAD = 30  # Rows that are searched for the header.

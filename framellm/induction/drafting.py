@@ -47,9 +47,11 @@ def draft(findings: Sequence[Finding], model: LanguageModel, prompts: Prompts) -
         for f in findings
     ]
     drafted, faults = [], []
-    for finding, reply in zip(findings, model.generate(requests, "Drafting"), strict=True):
+    for finding, request, reply in zip(findings, requests, model.generate(requests, "Drafting"), strict=True):
         try:
             value = first_object(reply, validator)
+            if value["definition"] in request.prompt:
+                raise BadReply("the definition is copied from the prompt")
             drafted.append(replace(defined(finding, value["definition"], value["roles"]), drafted_by=model.name))
         except BadReply as fault:
             faults.append(str(fault))

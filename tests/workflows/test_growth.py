@@ -124,7 +124,8 @@ def test_a_faulty_sheet(found, tmp_path, rows, fault):
 
 def test_drafts_are_validated_and_marked_until_a_person_rewrites_them(found, lexicon, llama, monkeypatch):
     assert found.draft(llama, 1).finding(1).roles
-    replies = ['Sure: {"definition": "A Maker makes Cloth.", "roles": ["Maker", "Cloth"]}', '{"definition": "x"}', ""]
+    replies = ['Sure: {"definition": "A Maker makes Cloth.", "roles": ["Maker", "Cloth"]}', '{"definition": "x"}']
+    replies.append('{"definition": "A Cook makes Food from Ingredients.", "roles": ["Cook"]}')
     monkeypatch.setattr(LocalModel, "generate", lambda *_: list(map(Reply, replies)))
     drafted = found.draft(llama).accept(1)
     assert [f.drafted_by for f in drafted.findings] == [str(llama), None, None, None, None]
