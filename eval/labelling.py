@@ -11,7 +11,7 @@ import framellm
 from framellm import Sentence
 from framellm.metrics.roles import score_roles
 from framellm.parsing.options import MODES
-from framellm.qa.dataset import choose_frames
+from framellm.qa.frames import choose_frames
 from framellm.workflows.evaluation import frame_slice, score_baselines
 from framellm.workflows.tables import srl_table
 from reporting import begin, markdown

@@ -17,7 +17,7 @@ from framellm.llm.loading import load_weights
 from framellm.llm.local import LocalModel
 from framellm.parsing.labeller import LlmLabeller
 from framellm.parsing.prompts import Prompts
-from framellm.qa.dataset import choose_frames
+from framellm.qa.frames import choose_frames
 from framellm.workflows.evaluation import frame_slice
 from framellm.workflows.tables import Cell, Table
 from reporting import begin, markdown

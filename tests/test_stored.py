@@ -10,7 +10,7 @@ import pytest
 
 import framellm
 from framellm import Annotation, Sentence
-from framellm.qa.dataset import lexicon_of, read_split
+from framellm.qa.stored import lexicon_of, read_split
 from framellm.workflows.models import Model
 
 STORED = Path(__file__).parent / "stored" / "1"

@@ -16,7 +16,8 @@ from framellm.app.settings import MAX_EPOCHS, MAX_FRAMES, MAX_TEXT, refuse_over
 from framellm.app.views import EVENT, drawing, failure, hint, in_card, panel, render, showing, zip_folder, zip_saved
 from framellm.app.visitors import Training, Visitor, Visitors
 from framellm.errors import FramellmError
-from framellm.qa.dataset import Dataset, choose_frames
+from framellm.qa.dataset import Dataset
+from framellm.qa.frames import choose_frames
 from framellm.qa.tasks import TASKS, choose_tasks
 from framellm.storage import digest
 from framellm.workflows.recipe import load_recipe

@@ -104,7 +104,7 @@ def corpus(
 
         sentences = only_pos(sentences, (tag.strip().lower() for tag in pos.split(",")))
     if frames:
-        from framellm.qa.dataset import choose_frames
+        from framellm.qa.frames import choose_frames
         from framellm.workflows.evaluation import frame_slice
 
         chosen, _ = choose_frames(framellm.load_lexicon(lexicon), frames, None)

@@ -11,7 +11,7 @@ from transformers import AutoModel, AutoTokenizer
 from framellm.annotation import Span
 from framellm.encoder.cache import Vector
 from framellm.errors import FramellmError
-from framellm.llm import hardware
+from framellm.llm import hardware, kernels
 from framellm.llm.hub import CUT_DOWNLOAD, Pretrained
 
 _BATCH_TOKENS = 1024
@@ -23,7 +23,7 @@ class Network:
         self._name = source.name
         model, self._tokenizer = load_encoder(source)
         self._model = model.to(hardware.device()).eval()
-        hardware.speed_up_inference(self._model)
+        kernels.speed_up_inference(self._model)
         sample = self._tokenizer("a", split_special_tokens=True)
         inner = [at for at, sequence in enumerate(sample.sequence_ids()) if sequence == 0]
         self._before, self._after = sample.input_ids[: inner[0]], sample.input_ids[inner[-1] + 1 :]

@@ -18,7 +18,7 @@ class TextSimilarity:
     def __init__(self, name: str) -> None:
         from sentence_transformers import SentenceTransformer
 
-        from framellm.llm import hardware
+        from framellm.llm import hardware, kernels
 
         try:
             self._model = SentenceTransformer(
@@ -28,7 +28,7 @@ class TextSimilarity:
             raise FramellmError(
                 f"Cannot load {name}, which embeds whole texts. Check the spelling and the connection."
             ) from None
-        hardware.speed_up_inference(self._model)
+        kernels.speed_up_inference(self._model)
         self._vectors: dict[str, Any] = {}
 
     def cosines(self, pairs: Sequence[tuple[str, str]]) -> list[float]:

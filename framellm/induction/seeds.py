@@ -47,7 +47,7 @@ def training_seeds(tags: Tags, lexicon: PathLike | None, part: str = "train") ->
 
 def exemplar_seeds(tags: Tags, lexicon: PathLike | None) -> list[Target]:
     """A few for each unit, and no more in all than are embedded in a couple of minutes."""
-    examples, taken, seeds = unit_examples(lexicon), Counter[object](), []
+    examples, taken, seeds = unit_examples(lexicon), Counter[object](), list[Target]()
     for sentence in examples if None in tags else only_pos(examples, tags):
         (seed,) = targets_of([sentence])
         taken[unit := (seed.label, seed.annotation.unit)] += 1

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from framellm.llm import hardware
+from framellm.llm import hardware, kernels
 from framellm.llm.attention import SlotCache
 
 MAX_SLOTS = 64
@@ -42,7 +42,7 @@ class Decoder:
         self._model, self._stops, self._start_matcher = model, stops, start_matcher
         self._device = hardware.device()
         self._words = model.get_output_embeddings().weight.detach()
-        hardware.speed_up_inference(model)
+        kernels.speed_up_inference(model)
 
     def run(self, jobs: Sequence[Job], slots: int = MAX_SLOTS) -> Iterator[Job]:
         """Yield each job as it finishes."""

@@ -13,7 +13,7 @@ from peft import LoraConfig, get_peft_model, load_peft_weights, set_peft_model_s
 from transformers import set_seed
 
 from framellm.errors import FramellmError
-from framellm.llm import hardware, processes
+from framellm.llm import hardware, kernels, processes
 from framellm.llm.adapter import MANIFEST, PEFT_FILES, Manifest, read_manifest, reading_weights, save_adapter
 from framellm.llm.base import Base
 from framellm.llm.batches import encode
@@ -107,7 +107,7 @@ def with_lora(run: Run) -> tuple[Any, Any]:
             # Autocast would only cast it back.
             layer.cast_input_dtype_enabled = False
     if settings.precision == "float32":
-        hardware.speed_up_lora(model)
+        kernels.speed_up_lora(model)
     return model, tokenizer
 
 

@@ -7,27 +7,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from framellm.errors import FramellmError
-from framellm.formats.jsonl import read_jsonl, write_jsonl
-from framellm.formats.text import read_text
-from framellm.formats.toml import read_toml
+from framellm.formats.jsonl import write_jsonl
 from framellm.framenet.loading import corpus, load_lexicon
 from framellm.lexicon import Frame, Lexicon
 from framellm.progress import bar, log
 from framellm.qa.coverage import CoverageSampler
+from framellm.qa.frames import FrameNames, choose_frames
 from framellm.qa.sampling import Sampler
 from framellm.qa.tasks import SENTENCE_TASKS, SPLITS, TASKS, Row, Task, chat, choose_tasks
 from framellm.qa.wordings import Wordings, load_wordings
-from framellm.storage import BUNDLED, PathLike, resumable, write_text
+from framellm.storage import PathLike, resumable, write_text
 from framellm.templates import render_page
 from framellm.version import __version__
-
-FrameNames = str | Sequence[str]
-"""`paper`, `all`, names joined by commas, or a list of names."""
 
 FILES = (*SPLITS, "unseen")
 _VALIDATION_SENTENCES = 100
@@ -133,57 +126,6 @@ def questions(
     return Dataset(
         splits, tuple(f.name for f in seen), tuple(f.name for f in hidden), seed, lexicon.fingerprint, coverage
     )
-
-
-def choose_frames(lexicon: Lexicon, frames: FrameNames, unseen: FrameNames | None) -> tuple[list[Frame], list[Frame]]:
-    """The seen and the unseen frames, each sorted by name."""
-    paper = read_toml(BUNDLED / "data" / "paper-frames.toml")
-
-    def find(names: FrameNames, side: str) -> dict[str, Frame]:
-        if isinstance(names, str):
-            if names == "paper" and not all(map(lexicon.get, paper[side])):
-                raise FramellmError("This lexicon lacks the paper's frames. Pass --frames all, or name some.")
-            names = paper[side] if names == "paper" else names.split(",")
-        found = (lexicon.frame(name.strip()) for name in names if name.strip())
-        return {frame.name: frame for frame in sorted(found, key=lambda frame: frame.name)}
-
-    if unseen is None:
-        unseen = "paper" if frames == "paper" else ()
-    hidden = find(() if unseen == "none" else unseen, "unseen")
-    seen = {f.name: f for f in lexicon if f.name not in hidden} if frames == "all" else find(frames, "seen")
-    if both := seen.keys() & hidden.keys():
-        raise FramellmError(f"{', '.join(sorted(both))} cannot be both seen and unseen. Take it out of one list.")
-    if not seen:
-        raise FramellmError("No frame was chosen. Give paper, all, or names such as Supply,Theft.")
-    return list(seen.values()), list(hidden.values())
-
-
-def read_split(folder: PathLike, split: str) -> list[Row]:
-    """A row of the user's own needs only `question` and `answer`."""
-    path = _dataset_in(folder) / f"{split}.jsonl"
-    if not path.is_file():
-        raise FramellmError(f"There is no {path}. Give a folder that `framellm questions` wrote.")
-    return list(read_jsonl(path, _row))
-
-
-def lexicon_of(folder: PathLike) -> str | None:
-    """The lexicon's fingerprint, as the dataset's card records it."""
-    card = _dataset_in(folder) / "README.md"
-    found = re.search(r"^lexicon_fingerprint: '(\w+)'", read_text(card), re.MULTILINE) if card.is_file() else None
-    return found[1] if found else None
-
-
-def _dataset_in(folder: PathLike) -> Path:
-    """A run of `inject` stands for its dataset."""
-    inner = Path(folder, "dataset")
-    return inner if inner.is_dir() and not Path(folder, "test.jsonl").exists() else Path(folder)
-
-
-def _row(line: dict[str, Any]) -> Row:
-    row = msgspec.convert(line, Row)
-    if not row.question.strip() or not row.answer.strip():
-        raise FramellmError("The question or the answer is empty. Fill it in, or remove the row.")
-    return row
 
 
 def _rows(

@@ -16,9 +16,9 @@ from framellm.metrics.score import RESAMPLES, signature
 from framellm.parsing.baselines import BASELINES, predict
 from framellm.progress import log
 from framellm.qa.baselines import baseline_replies
-from framellm.qa.dataset import lexicon_of, read_split
 from framellm.qa.replies import answering, read_replies, write_replies
 from framellm.qa.scoring import Scorer, Scores, check_scorable
+from framellm.qa.stored import lexicon_of, read_split
 from framellm.qa.tasks import EMBEDDER, SENTENCE_TASKS, Row
 from framellm.qa.wordings import Words, load_wordings
 from framellm.storage import PathLike, digest, refuse_existing

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from framellm.errors import FramellmError
 from framellm.llm.adapter import Manifest, read_manifest
 from framellm.llm.exchange import Example
-from framellm.qa.dataset import Dataset, lexicon_of, questions, read_split
+from framellm.qa.dataset import Dataset, questions
+from framellm.qa.stored import lexicon_of, read_split
 from framellm.qa.tasks import Row
 from framellm.storage import PathLike
 from framellm.workflows.defaults import DEFAULT_RECIPE

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from audit import false_labels
 from framellm import FramellmError, Lexicon, questions
-from framellm.qa.dataset import lexicon_of, read_split
+from framellm.qa.stored import lexicon_of, read_split
 from tiny import MINI
 
 NAMES = sorted(path.stem for path in (MINI / "frame").glob("*.xml"))

@@ -18,7 +18,7 @@ from peft import LoraConfig, get_peft_model
 from framellm.annotation import Sentence
 from framellm.errors import FramellmError
 from framellm.lexicon import Lexicon
-from framellm.llm import hardware
+from framellm.llm import hardware, kernels
 from framellm.llm.adapter import MANIFEST, Manifest, save_adapter
 from framellm.llm.hub import Pretrained, find_model
 from framellm.llm.settings import SAVE_SECONDS
@@ -96,7 +96,7 @@ class _Run:
         config = LoraConfig(r=self.settings.rank, lora_alpha=2 * self.settings.rank, target_modules="all-linear")
         self.encoder = get_peft_model(encoder, config)
         self.learner = Learner(self.encoder, len(self.reading.tags), len(documents), self.inventory, described)
-        hardware.speed_up_dropout(self.learner.to(hardware.device()))
+        kernels.speed_up_dropout(self.learner.to(hardware.device()))
         self.engine = TorchEngine(self.learner.scanner, self.learner.pointer, tokenizer, limit)
         self.collate = Collator(
             Reader(tokenizer, limit, self.inventory.units), self.inventory, self.reading.tags, documents
