@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from framellm.errors import FramellmError
-from framellm.formats.tables import HEAD, SEPARATORS, Cells, csv_rows, padded, sheet_rows, workbook
+from framellm.formats.tables import HEAD, SEPARATORS, Cells, csv_rows, padded, sheet_rows
 from framellm.formats.text import encoding_of
+from framellm.formats.workbooks import MAX_ROWS, workbook
 from framellm.lexicon import fold
 from framellm.progress import log
 
@@ -22,7 +23,7 @@ MAX_SHEET_MB = 50
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d*[.,]?\d+")
 _ITEM = re.compile(r"(?:\[[^\[\]]*\]|\([^()]*\)|[^,;|\r\n，；、،؛])++")
-_SHEET_ROWS, _CELL_CHARACTERS = 2**20 - 1, 32_767
+_SHEET_ROWS, _CELL_CHARACTERS = MAX_ROWS - 1, 32_767
 
 
 @dataclass(frozen=True)

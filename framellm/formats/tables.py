@@ -2,23 +2,20 @@
 
 import csv
 import datetime
-import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from framellm.errors import FramellmError
-from framellm.formats.archives import check_archive
 from framellm.formats.text import MAX_LINE, stream_lines
+from framellm.formats.workbooks import MAX_COLUMNS, Sheet, workbook
 from framellm.lexicon import fold
 from framellm.progress import log
 
 TEXT_COLUMNS = ("text", "body", "content", "article", "article text", "body text", "sentence", "full text", "fulltext")
 SEPARATORS = (",", ";", "\t", "|", ", ", "; ")
-MAX_ROWS, MAX_COLUMNS = 2**20, 2**14  # Excel's own.
 HEAD = 30  # Rows that are searched for the header.
 
 Cells = list[str]
@@ -142,7 +139,7 @@ def csv_rows(file: TextIO, separator: str) -> Iterator[Cells]:
 def read_xlsx(path: Path, wanted: str | None) -> Iterator[Record]:
     """Every visible sheet that has a text column. If there are several, a column `sheet` names each row's."""
 
-    def rows(sheet: Any) -> Iterator[Cells]:
+    def rows(sheet: Sheet) -> Iterator[Cells]:
         return filter(None, sheet_rows(sheet))
 
     with workbook(path) as sheets:
@@ -154,40 +151,8 @@ def read_xlsx(path: Path, wanted: str | None) -> Iterator[Record]:
                 yield ({"sheet": sheet.title} if len(named) > 1 else {}) | record, error
 
 
-@contextmanager
-def workbook(path: Path) -> Iterator[list[Any]]:
-    """Its visible sheets."""
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_archive(archive, path)
-        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-            if not (sheets := [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]):
-                raise ValueError("it has no visible sheet")
-            yield sheets
-    except FramellmError:
-        raise
-    except Exception as error:  # openpyxl has no error of its own, and a damaged workbook can raise any.
-        cause = str(error.__cause__ or error).rstrip(".") or type(error).__name__
-        raise FramellmError(f"Cannot read {path} as a workbook: {cause}. Save it again as .xlsx or .csv.") from None
-
-
-def sheet_rows(sheet: Any) -> Iterator[Cells]:
-    """A row with nothing in it has no cells. To be read inside `workbook`, which explains the errors."""
-    from openpyxl.utils.escape import unescape
-
-    # Many programs state a wrong size, and reading would stop there.
-    sheet.reset_dimensions()
-    for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-        if number > MAX_ROWS:
-            raise ValueError(f"a sheet has more than the limit of {MAX_ROWS:,} rows")
-        yield [_joined(unescape(_as_text(cell))) for cell in row] if row.count(None) < len(row) else []
-
-
-def _joined(text: str) -> str:
-    """A workbook may escape an emoji as two halves, `_xD83D__xDE0A_`."""
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def sheet_rows(sheet: Sheet) -> Iterator[Cells]:
+    return (list(map(_as_text, row)) for row in sheet.rows())
 
 
 def read_parquet(path: Path, wanted: str | None) -> Iterator[Record]:

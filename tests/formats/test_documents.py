@@ -173,3 +173,16 @@ def test_a_column_called_error_is_the_users_own(tmp_path):
     (path := tmp_path / "a.jsonl").write_text('{"text": "Hi.", "error": false}\n{"text": "Ho.", "error": "404"}')
     found = [(sentence.error, sentence.meta) for sentence in framellm.read_documents(path)]
     assert found == [(None, {"error": False}), (None, {"error": "404"})]
+
+
+def test_a_formula_with_no_stored_result_is_read_as_written(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for row in [["text", "outlet"], ["Hi.", None], ["== Rain ==", "Post"]]:
+        book.active.append(row)
+    book.active["B2"].number_format = "@"
+    book.save(tmp_path / "in.xlsx")
+    assert [row[3:] for row in read(tmp_path / "in.xlsx")] == [
+        ("Hi.", {"outlet": ""}),
+        ("== Rain ==", {"outlet": "Post"}),
+    ]
+    assert caplog.text.count("no result for some formulas") == 1
