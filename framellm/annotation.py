@@ -20,9 +20,12 @@ WORD = re.compile(rf"{LETTER}+|\S")
 
 @dataclass(frozen=True, slots=True)
 class Token:
+    """`particle` is the span of a verb's separate part, as in "gave it up"."""
+
     span: Span
     lemma: str | None = None
     pos: str | None = None
+    particle: Span | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +92,7 @@ class Sentence:
 
     def check(self) -> None:
         """Raise unless every span is a non-empty stretch of the text."""
-        spans = [token.span for token in self.tokens or ()]
+        spans = [span for token in self.tokens or () for span in (token.span, token.particle) if span]
         for annotation in self.annotations or ():
             spans += annotation.target or ()
             spans += [span for role in annotation.roles or () for span in role.spans]

@@ -1,4 +1,4 @@
-"""CoNLL-U, for its words, lemmas and parts of speech."""
+"""CoNLL-U, for its words, lemmas, parts of speech and verbs' particles."""
 
 import re
 from collections.abc import Iterator
@@ -32,6 +32,7 @@ def _sentence(lines: list[tuple[int, str]], path: PathLike) -> Sentence | None:
     comments: dict[str, str] = {}
     forms: list[tuple[str, bool]] = []
     words: list[tuple[int, str | None, str | None]] = []
+    particles: dict[str, int] = {}
     covered_until = 0
     for number, line in lines:
         if line.startswith("#"):
@@ -58,16 +59,21 @@ def _sentence(lines: list[tuple[int, str]], path: PathLike) -> Sentence | None:
         else:
             lemma, pos = (None if cell in ("_", "") else cell for cell in cells[2:4])
             words.append((len(forms) - 1, lemma, pos))
+            if cells[7] == "compound:prt":
+                particles.setdefault(cells[6], len(forms) - 1)
     if not words:
         return None
     rebuilt = "".join(form + " " * space for form, space in forms).removesuffix(" ")
     text = comments["text"] if _align(comments.get("text", ""), forms) else rebuilt
     spans = _align(text, forms)
+    particle_of = {head: spans[form] for head, form in particles.items()}
     return Sentence(
         id=comments.get("sent_id") or comments.get("bare"),
         text=text,
         doc=Path(path).name,
-        tokens=tuple(Token(spans[form], lemma, pos) for form, lemma, pos in words),
+        tokens=tuple(
+            Token(spans[form], lemma, pos, particle_of.get(str(at))) for at, (form, lemma, pos) in enumerate(words, 1)
+        ),
     )
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from framellm.annotation import WORD, Annotation, Sentence, Span
+from framellm.annotation import WORD, Annotation, Sentence, Span, Token
 from framellm.errors import FramellmError
 from framellm.induction.settings import Grouping
 from framellm.lexicon import Frame, LexicalUnit, fold
@@ -14,6 +14,8 @@ from framellm.parsing.builtin.units import SUFFIXES
 from framellm.parsing.lemmas import lemma_of
 
 _SPACED = re.compile(r"\S+")
+# Their dictionaries write a verb's particle in front of it, in one word.
+_PREFIXING = {"de", "nl", "af", "lb", "hu"}
 _UNIVERSAL = {*SUFFIXES, "PROPN", "PRON", "AUX", "DET", "INTJ", "PUNCT"}
 
 
@@ -49,6 +51,9 @@ class Target:
         """The unit if that is asked for and known. Else the lemmas of its words: their tokens', or a dictionary's."""
         if by == "unit" and self.annotation.unit:
             return self.annotation.unit
+        for token in self.sentence.tokens or ():
+            if token.particle and _pieces(token) == self.spans:
+                return _lemma(token, self.sentence.text, language).lower()
         given = {token.span: token.lemma for token in self.sentence.tokens or ()}
         words = (word for span in self.spans for word in _SPACED.finditer(self.sentence.text, *span))
         return " ".join(given.get(word.span()) or lemma_of(word[0], language) for word in words).lower()
@@ -91,12 +96,28 @@ def with_tagged_targets(sentence: Sentence, pos: Collection[str], language: str)
     """A sentence with universal tags and no targets yet has its words of these parts of speech for targets."""
     if sentence.annotations is not None or not any(token.pos in _UNIVERSAL for token in sentence.tokens or ()):
         return sentence
+    particles = {token.particle for token in sentence.tokens or ()}
     targets = (
-        Annotation((token.span,), f"{token.lemma or lemma_of(sentence.text[slice(*token.span)], language)}.{suffix}")
+        Annotation(_pieces(token), f"{_lemma(token, sentence.text, language)}.{suffix}")
         for token in sentence.tokens or ()
-        if (suffix := SUFFIXES.get(token.pos or "")) in pos
+        if (suffix := SUFFIXES.get(token.pos or "")) in pos and token.span not in particles
     )
     return replace(sentence, annotations=tuple(targets))
+
+
+def _pieces(token: Token) -> tuple[Span, ...]:
+    return tuple(sorted({token.span, token.particle or token.span}))
+
+
+def _lemma(token: Token, text: str, language: str) -> str:
+    """With its particle, which some taggers have put in already."""
+    lemma = token.lemma or lemma_of(text[slice(*token.span)], language)
+    if not token.particle:
+        return lemma
+    particle = text[slice(*token.particle)].lower()
+    if language in _PREFIXING:
+        return particle + lemma.removeprefix(particle).lstrip("_|+")
+    return f"{lemma.removesuffix(f' {particle}')} {particle}"
 
 
 def with_word_targets(sentence: Sentence) -> Sentence:

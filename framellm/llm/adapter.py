@@ -59,7 +59,9 @@ def find_base_of(adapter: str, manifest: Manifest, given: PathLike | None, examp
 
     name = os.fspath(given) if given else manifest.base
     if not given and Path(name).is_absolute() and not Path(name).is_dir():
-        raise FramellmError(f"{adapter} was trained on {name}, which is gone. Say where it is now with --base.")
+        raise FramellmError(
+            f"{adapter} was trained on {name}, which is gone. Put it back, or say where it is with --base."
+        )
     base = find_model(name, example, manifest.revision if name == manifest.base else None)
     if base.revision != manifest.revision:
         raise FramellmError(
