@@ -13,6 +13,7 @@ from framellm.formats.archives import check_archive
 from framellm.progress import log
 
 MAX_ROWS, MAX_COLUMNS = 2**20, 2**14  # Excel's own.
+_BOOK = "xl/workbook.xml"
 
 
 @dataclass(frozen=True)
@@ -22,21 +23,28 @@ class Sheet:
     title: str
     _book: Callable[[bool], Any]
     _warn: Callable[[], None]
+    _uncalculated: bool
 
     def rows(self) -> Iterator[list[object]]:
         """A row with nothing in it has no cells. To be read inside `workbook`, which explains the errors."""
         from openpyxl.cell.read_only import EMPTY_CELL
 
+        # A formula that was never worked out looks like a blank cell with a style. One that gave "" has a type.
+        # XlsxWriter stores a 0 for it, and marks the book.
+        no_result = (None, 0) if self._uncalculated else (None,)
         formulas = self._cells(stored=False)
         for number, row in self._cells(stored=True):
             values = [cell.value for cell in row]
-            # A formula that was never worked out looks like a blank cell with a style. One that gave "" has a type.
-            if any(cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n" for cell in row):
-                written = next(cells for at, cells in formulas if at == number)
-                for at, cell in enumerate(written):
-                    if cell.data_type == "f" and values[at] is None and row[at].data_type == "n":
-                        values[at] = getattr(cell.value, "text", cell.value)
-                        self._warn()
+            doubtful = [
+                at
+                for at, cell in enumerate(row)
+                if cell is not EMPTY_CELL and cell.value in no_result and cell.data_type == "n"
+            ]
+            written = next(cells for at, cells in formulas if at == number) if doubtful else ()
+            for at in doubtful:
+                if written[at].data_type == "f":
+                    values[at] = getattr(written[at].value, "text", written[at].value)
+                    self._warn()
             yield list(map(_unescaped, values)) if values.count(None) < len(values) else []
 
     def _cells(self, stored: bool) -> Iterator[tuple[int, Any]]:
@@ -68,10 +76,12 @@ def workbook(path: Path) -> Iterator[list[Sheet]]:
     try:
         with zipfile.ZipFile(path) as archive:
             check_archive(archive, path)
+            # openpyxl reports this mark for every book, since it is its own default.
+            uncalculated = _BOOK in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read(_BOOK)
         with ExitStack() as opened:
             if not (titles := [sheet.title for sheet in book(True).worksheets if sheet.sheet_state == "visible"]):
                 raise ValueError("it has no visible sheet")
-            yield [Sheet(title, book, warn) for title in titles]
+            yield [Sheet(title, book, warn, uncalculated) for title in titles]
     except FramellmError:
         raise
     except Exception as error:  # openpyxl has no error of its own, and a damaged workbook can raise any.

@@ -186,3 +186,16 @@ def test_a_formula_with_no_stored_result_is_read_as_written(tmp_path, caplog):
         ("== Rain ==", {"outlet": "Post"}),
     ]
     assert caplog.text.count("no result for some formulas") == 1
+
+
+def test_the_zero_that_stands_in_for_a_result_is_not_read(tmp_path):
+    table = pandas.DataFrame({"text": ["== Rain ==", "Hi."], "likes": [0, 3]})
+    table.to_excel(tmp_path / "in.xlsx", index=False, engine="xlsxwriter")
+    assert [row[3:] for row in read(tmp_path / "in.xlsx")] == [("== Rain ==", {"likes": "0"}), ("Hi.", {"likes": "3"})]
+
+
+def test_a_formula_that_gave_zero_is_read_as_zero(tmp_path):
+    with pandas.ExcelWriter(tmp_path / "in.xlsx", engine="xlsxwriter") as writer:
+        writer.book.calc_on_load = False
+        pandas.DataFrame({"text": ["Hi."], "likes": ["=1-1"]}).to_excel(writer, index=False)
+    assert [row[3:] for row in read(tmp_path / "in.xlsx")] == [("Hi.", {"likes": "0"})]
