@@ -2,9 +2,10 @@
 
 The command and the first call each start a new process, on text that no cache has seen. Downloads, the compiled
 FrameNet and parser, and the vectors of the default seeds are kept, since they are paid for once. The second call is in
-the same process. `eval/serving.py` times the app.
+the same process. The two quickest commands count by the median of 15 runs. `eval/serving.py` times the app.
 """
 
+import compileall
 import json
 import os
 import shlex
@@ -18,6 +19,7 @@ from contextlib import chdir
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import framellm
@@ -36,6 +38,7 @@ class Case:
     command: str
     call: Callable[[int, Path], object] | None
     scales: bool = True
+    runs: int = 1
 
 
 def frames(count: int) -> str:
@@ -47,8 +50,10 @@ def found() -> Any:
 
 
 CASES = {
-    "--help": Case(1, "", "--help", None, scales=False),
-    "frames": Case(1, "word", "frames sell", lambda n, out: framellm.load_lexicon().search("sell"), scales=False),
+    "--help": Case(1, "", "--help", None, scales=False, runs=15),
+    "frames": Case(
+        1, "word", "frames sell", lambda n, out: framellm.load_lexicon().search("sell"), scales=False, runs=15
+    ),
     "templates": Case(1, "", "templates -o {out}", None, scales=False),
     "corpus": Case(
         1000,
@@ -180,7 +185,7 @@ def measure(name: str, size: int) -> list[str]:
     # Apart from this process, whose size a child would inherit as its peak.
     chosen = run(script, "--prepare", name, str(size))[2].decode().strip()
     command = case.command.format(n=size, out=f"{name.replace(' ', '-')}-command", frames=chosen)
-    seconds, memory, _ = run("-m", "framellm", *shlex.split(command))
+    seconds, memory, _ = median_low(run("-m", "framellm", *shlex.split(command)) for _ in range(case.runs))
     calls = ["", ""]
     if case.call:
         run(script, "--renew", name, str(size))
@@ -189,6 +194,8 @@ def measure(name: str, size: int) -> list[str]:
 
 
 def main(*names: str) -> None:
+    # As pip does for a wheel. A checkout has no bytecode where PYTHONDONTWRITEBYTECODE is set.
+    compileall.compile_dir(Path(framellm.__file__).parent, quiet=1)
     rows = {}
     for factor in (1, 10):
         with tempfile.TemporaryDirectory() as folder, chdir(folder):

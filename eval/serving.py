@@ -51,6 +51,16 @@ def analyse(page: Page, text: str) -> float:
     )
 
 
+def paste(page: Page, text: str) -> float:
+    """Playwright's `fill` types line by line, which takes far longer than a person's paste."""
+    page.context.grant_permissions(["clipboard-write", "clipboard-read"])
+    page.evaluate("(text) => navigator.clipboard.writeText(text)", text)
+    box, began = page.locator("#corpus textarea"), time.monotonic()
+    box.press("ControlOrMeta+V")
+    assert box.input_value() == text
+    return time.monotonic() - began
+
+
 def load(address: str, expected: dict[str, list[Sentence]]) -> str:
     texts, end = list(expected), time.monotonic() + SECONDS
 
@@ -95,7 +105,7 @@ def main() -> None:
             rows.append([label, f"median {statistics.median(waits):.2f} s, worst {max(waits):.2f} s"])
             rows.append([f"{CLIENTS} clients for {SECONDS} s", load(address, expected)])
             page.get_by_role("tab", name="Discover").click()
-            page.locator("#corpus textarea").fill(corpus)
+            rows.append([f"Pasting {CORPUS:,} sentences into Discover", f"{paste(page, corpus):.1f} s"])
             page.get_by_role("button", name="Discover", exact=True).click()
             page.locator("#found progress").wait_for()
             rows.append(["The same, while Discover runs", load(address, expected)])

@@ -17,8 +17,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock, Timeout
-
 from framellm.errors import FramellmError
 from framellm.progress import log
 
@@ -115,6 +113,8 @@ def clear_scratch(folder: Path, names: str = "*") -> None:
 @contextmanager
 def _removing(home: Path, wanted: Callable[[], bool] = lambda: True) -> Iterator[None]:
     """Hold a folder's lock, or raise `Timeout`. Afterwards remove the folder, if that is `wanted`."""
+    from filelock import FileLock
+
     try:
         with FileLock(home / "lock", blocking=False):
             try:
@@ -164,6 +164,8 @@ def write_json(path: Path, value: object) -> None:
 @contextmanager
 def cache_lock(path: Path) -> Iterator[None]:
     """Let one process at a time build a cache entry, and clear away what killed ones left in the cache."""
+    from filelock import FileLock, Timeout
+
     lock = FileLock(path.with_name(f"{path.name}.lock"))
     with writing(path):
         try:
@@ -265,6 +267,8 @@ def resumable(folder: Path, job: Mapping[str, Any], outputs: Sequence[str], over
     The same job resumes. Anything else that would replace an output needs `overwrite`. Nothing is deleted here:
     the job replaces old outputs once it has new ones.
     """
+    from filelock import Timeout
+
     if folder.is_file():
         raise FramellmError(f"{folder} is a file. Give the name of a folder.")
     record, work = _record(folder), work_folder(folder)
