@@ -1,5 +1,6 @@
 """The models and the lexicon that the owner offers. Each loads once, in the background, when it is first needed."""
 
+import gc
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
@@ -90,6 +91,14 @@ class Resources:
         after: Sequence[Job[Any]] = (),
     ) -> Job[T]:
         """What failed is tried again."""
+
+        def load_for_good() -> T:
+            loaded = load()
+            # Each search for cycles would walk these millions of objects again, while every click waits.
+            if not isinstance(key, Path):
+                gc.freeze()
+            return loaded
+
         if (job := self.jobs.get(key)) is None or not (job.running or job.succeeded):
-            job = self.jobs[key] = Job(label, load, turn, after)
+            job = self.jobs[key] = Job(label, load_for_good, turn, after)
         return job

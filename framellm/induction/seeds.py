@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from framellm.errors import FramellmError
 from framellm.framenet.examples import unit_examples
-from framellm.framenet.loading import Sentences, corpus, sentences_of
+from framellm.framenet.loading import Sentences, corpus, release_of, sentences_of, split_stamp
 from framellm.induction.targets import Target, only_pos, targets_of
-from framellm.storage import PathLike
+from framellm.storage import PathLike, digest
 
 _PER_UNIT, _MOST_EXEMPLARS = 3, 14_000
 
@@ -37,6 +38,22 @@ def given_seeds(labelled: Sentences, lexicon: PathLike | None) -> list[Target]:
     if sentences and not seeds:
         raise FramellmError("The labelled sentences have no target with a person's frame: one that has no `source`.")
     return seeds
+
+
+def lexicon_seeds(tags: Tags, lexicon: PathLike | None, *, exemplars: bool, dev: bool) -> Seeds:
+    """The last few stay in memory until the lexicon's files change, since the app asks for them at every click."""
+    if not (release := release_of(lexicon)):
+        return Seeds()
+    return _read(frozenset(tags), release.path, exemplars, dev, digest(split_stamp(release, "lu")))
+
+
+@lru_cache(maxsize=3)
+def _read(tags: Tags, lexicon: PathLike, exemplars: bool, dev: bool, _stamp: str) -> Seeds:
+    training, others = training_seeds(tags, lexicon), exemplar_seeds(tags, lexicon) if exemplars else []
+    # A parser is far surer of the sentences that it learned from than of any input.
+    if dev and (unseen := training_seeds(tags, lexicon, "dev")):
+        return Seeds(unseen, training + others)
+    return Seeds(training, others)
 
 
 def training_seeds(tags: Tags, lexicon: PathLike | None, part: str = "train") -> list[Target]:

@@ -16,7 +16,7 @@ from framellm.induction.memory import Inventory
 from framellm.induction.outcome import interpret, run_method
 from framellm.induction.problem import Problem
 from framellm.induction.search import ALPHAS, search
-from framellm.induction.seeds import Seeds, Tags, exemplar_seeds, given_seeds, training_seeds
+from framellm.induction.seeds import Seeds, Tags, given_seeds, lexicon_seeds
 from framellm.induction.settings import ENCODER, METHOD, RUNS, Grouping, Method, Settings, Strategy, choose_settings
 from framellm.induction.space import Space
 from framellm.induction.targets import (
@@ -153,11 +153,7 @@ def default_seeds(tags: Tags, lexicon: Lexicon | PathLike | None, encoder: Encod
     """The lexicon's own. One without sentences, such as a grown one, borrows those that the built-in parser knows."""
 
     def of(source: PathLike | None) -> Seeds:
-        training, exemplars = training_seeds(tags, source), exemplar_seeds(tags, source) if guided else []
-        # A parser is far surer of the sentences that it learned from than of any input.
-        if guided and isinstance(encoder, ParserEncoder) and (unseen := training_seeds(tags, source, "dev")):
-            return Seeds(unseen, training + exemplars)
-        return Seeds(training, exemplars)
+        return lexicon_seeds(tags, source, exemplars=guided, dev=guided and isinstance(encoder, ParserEncoder))
 
     own = Seeds() if isinstance(lexicon, Lexicon) else of(lexicon)
     if own.all or lexicon is None or encoder.name != BUILT_IN_PARSER:

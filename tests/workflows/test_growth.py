@@ -1,6 +1,8 @@
 """From raw text to a grown lexicon."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 
@@ -220,6 +222,14 @@ def test_the_default_seeds_have_exemplars_and_the_published_methods_do_not(embed
 
     assert seeds() == verbs("train") + verbs("exemplars") > verbs("train") == seeds(method="paper")
     assert seeds(exemplars=stories(7)) == 7
+
+
+def test_the_seeds_follow_a_change_to_the_lexicon(embedder, tmp_path):
+    mine = shutil.copytree(os.environ["FRAMELLM_LEXICON"], tmp_path / "mine")
+    sentences, _ = corpus(["sing", "knit"])
+    before = framellm.induce(sentences, encoder=embedder, lexicon=mine).seeds
+    (mine / "lu" / "lu1.xml").unlink()
+    assert 0 < framellm.induce(sentences, encoder=embedder, lexicon=mine).seeds < before
 
 
 def test_the_lexicons_own_text_is_not_seeded_with_its_answers(embedder):
