@@ -8,8 +8,9 @@ import logging
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -20,30 +21,29 @@ if TYPE_CHECKING:
     from framellm.llm.training import Run
 
 
-def train_in_subprocess(run: "Run", work: Path) -> None:
-    (work / "run.json").write_bytes(msgspec.json.encode(run))
-    environment = os.environ | {
+def environment(work: Path) -> dict[str, str]:
+    return os.environ | {
         "UNSLOTH_DISABLE_STATISTICS": "1",
         "UNSLOTH_COMPILE_LOCATION": str(work.resolve() / "compiled"),
     }
+
+
+def train_in_subprocess(run: "Run", work: Path) -> None:
+    (work / "run.json").write_bytes(msgspec.json.encode(run))
     command = [sys.executable, "-P", "-m", __name__, str(work), str(log.getEffectiveLevel())]
     # Unsloth prints its banners to stdout, which is for data.
-    if subprocess.run(command, env=environment, stdout=sys.__stderr__, check=False).returncode:
+    if subprocess.run(command, env=environment(work), stdout=sys.__stderr__, check=False).returncode:
         raise FramellmError(
             "Training through Unsloth failed, as shown above. The same command resumes it. "
             "To use plain PEFT, pass --set training.unsloth=false."
         )
 
 
-def _train(work: Path) -> None:
+def with_quantised_lora(run: "Run") -> tuple[Any, Any]:
+    """The base in 4 bits with fresh LoRA layers, and its tokenizer."""
+    import torch
     from unsloth import FastLanguageModel
 
-    # isort: split
-    import torch
-
-    from framellm.llm.training import Run, fit
-
-    run = msgspec.json.decode((work / "run.json").read_bytes(), type=Run)
     settings = run.settings
     checkpointing = "unsloth" if settings.gradient_checkpointing else False
     # No revision: Unsloth swaps the id for that of its own 4-bit copy, whose commits are different ones.
@@ -64,7 +64,15 @@ def _train(work: Path) -> None:
         use_gradient_checkpointing=checkpointing,
         random_state=run.seed,
     )
-    fit(model, tokenizer, run, work)
+    return model, tokenizer
+
+
+def _train(work: Path) -> None:
+    import_module("unsloth")
+    from framellm.llm.training import Run, fit
+
+    run = msgspec.json.decode((work / "run.json").read_bytes(), type=Run)
+    fit(*with_quantised_lora(run), run, work)
 
 
 if __name__ == "__main__":
