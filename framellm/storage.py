@@ -132,8 +132,11 @@ def _removing(home: Path, wanted: Callable[[], bool] = lambda: True) -> Iterator
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which becomes `path` when the block ends without an error."""
     with scratch(path) as folder:
-        yield folder / path.name
-        (folder / path.name).replace(path)
+        yield (temporary := folder / path.name)
+        # Or a power cut could leave an empty file in the old one's place.
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
 
 
 def emptied(folder: Path) -> Path:

@@ -132,7 +132,8 @@ def write_xlsx_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[An
     import xlsxwriter
 
     cut = 0
-    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+    # The rows wait beside the file, so that a killed run leaves no text in the system's folder.
+    with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
         # Without a date of its own, the same results would not give the same file.
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})
         bold = book.add_format({"bold": True})

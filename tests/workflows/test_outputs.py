@@ -8,6 +8,7 @@ import pytest
 
 import framellm
 from framellm import Annotation, Role, Sentence
+from framellm.formats.sheets import write_xlsx_rows
 from stories import stories
 
 TEXT = "=1+1 <b>lent</b> @Ida -5"
@@ -54,6 +55,19 @@ def test_spreadsheets_run_no_formula(tmp_path):
     cells = [cell for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active for cell in row]
     assert {cell.data_type for cell in cells if cell.value in ("=1+1", TEXT, "007")} == {"s"}
     assert pandas.read_parquet(tmp_path / "out.parquet")["filler"][0] == "=1+1"
+
+
+def test_a_workbook_keeps_no_text_in_the_systems_folder(tmp_path, monkeypatch):
+    (system := tmp_path / "system").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(system))
+    seen = []
+
+    def rows():
+        yield [TEXT]
+        seen.extend(system.iterdir())
+
+    write_xlsx_rows(tmp_path / "out.xlsx", ["sentence"], rows(), {})
+    assert not seen
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "html", "conll", "jsonl"])
