@@ -1,8 +1,6 @@
-# `make run` and `make test` set up their own environment. They need Python 3.11 or later.
-PYTHON ?= python3
+# `make run` and `make test` set up their own environment. They need the Python that .python-version names.
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
-# The release that we test with. It goes in first, so that no other package picks a build.
-TORCH ?= torch==2.13.0
 BIN = $(VENV)/bin
 
 .PHONY: run app test test-real test-guides test-browser test-ray lint test-oldest
@@ -37,18 +35,16 @@ lint: $(VENV)/.dev
 
 # The versions that Unsloth holds us to, in an environment of their own.
 test-oldest:
-	$(MAKE) test VENV=.venv-oldest PINS="transformers==5.17.0 'datasets<5' 'trl<=1.15'"
+	$(MAKE) test VENV=.venv-oldest PINS="'torch<2.15' 'huggingface-hub<2' transformers==5.17.0 'datasets<5' 'trl<=1.15'"
 
-$(VENV)/.torch:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+$(VENV)/pyvenv.cfg:
+	@command -v $(PYTHON) >/dev/null || { echo "$(PYTHON) was not found. Install it, or give its path in PYTHON." >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --progress-bar off '$(TORCH)'
-	touch $@
 
-$(VENV)/.base: $(VENV)/.torch pyproject.toml
+$(VENV)/.base: $(VENV)/pyvenv.cfg pyproject.toml
 	$(BIN)/pip install --progress-bar off -e .
 	touch $@
 
-$(VENV)/.dev: $(VENV)/.torch pyproject.toml
+$(VENV)/.dev: $(VENV)/pyvenv.cfg pyproject.toml
 	$(BIN)/pip install --progress-bar off -e '.[dev]' $(PINS)
 	touch $@ $(VENV)/.base

@@ -6,6 +6,7 @@
 import sys
 import time
 from collections.abc import Sequence
+from operator import eq
 from typing import Any
 
 import torch
@@ -83,7 +84,12 @@ def main(name: str = SMALL_MODEL) -> None:
         results[f"`generate`, batches of {stock.batch}"] = run(stock)
     own, wanted = results["framellm"]
     rows: list[list[Cell]] = [
-        [system, f"{seconds:.1f}", f"{seconds / own:.2f}", str(sum(map(str.__eq__, map(str, wanted), replies)))]
+        [
+            system,
+            f"{seconds:.1f}",
+            f"{seconds / own:.2f}",
+            str(sum(map(eq, wanted, replies, strict=True))),
+        ]
         for system, (seconds, replies) in results.items()
     ]
     print(markdown(Table(f"{name}, on {len(wanted)} instances", ["", "Seconds", "Ratio", "Same replies"], rows)))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from framellm.errors import FramellmError
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 """Half-open code-point offsets into a sentence's text."""
 
 Level = Literal["text", "targets", "frames"]
@@ -80,7 +80,7 @@ class Sentence:
             return [token.span for token in self.tokens]
         return [match.span() for match in WORD.finditer(self.text)]
 
-    def keep(self, level: Level) -> "Sentence":
+    def keep(self, level: Level) -> Sentence:
         """Drop everything beyond `level`, so that a model fills it in again."""
         if level == "text" or self.annotations is None:
             return replace(self, annotations=None, error=None)

@@ -15,13 +15,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from framellm.errors import FramellmError
 from framellm.progress import log
 
-PathLike = str | os.PathLike[str]
-T = TypeVar("T")
+type PathLike = str | os.PathLike[str]
 
 UNFINISHED = ".unfinished"
 _PACKAGE = Path(__file__).parent
@@ -213,7 +212,7 @@ class Shelf:
     def drop(self, prefix: bytes) -> None:
         self._use(lambda db: db.execute("DELETE FROM entries WHERE instr(key, ?) = 1", [prefix]))
 
-    def _use(self, action: Callable[[sqlite3.Connection], T], tries: int = 3) -> T:
+    def _use[T](self, action: Callable[[sqlite3.Connection], T], tries: int = 3) -> T:
         """A last try is for the process whose file another one has just found damaged and removed."""
         try:
             if not self.path.exists():

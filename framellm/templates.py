@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -20,7 +20,6 @@ from framellm.storage import BUNDLED, PathLike, refuse_existing, write_text
 if TYPE_CHECKING:
     import jinja2
 
-T = TypeVar("T")
 
 BUILT_IN = BUNDLED / "templates"
 _FIELD = re.compile(r"(\{\{|\}\}|\{[^{}]*\}|[{}])")
@@ -88,7 +87,7 @@ class TemplateFolder:
     def path(self, name: str) -> Path:
         return self.paths[name.casefold()]
 
-    def read(self, name: str, kind: type[T]) -> T:
+    def read[T](self, name: str, kind: type[T]) -> T:
         try:
             return msgspec.convert(read_toml(self.path(name)), kind)
         except msgspec.ValidationError as error:
@@ -113,13 +112,13 @@ def render_page(name: str, **values: object) -> str:
     return page(name).render(values)
 
 
-def page(name: str) -> "jinja2.Template":
+def page(name: str) -> jinja2.Template:
     """A card or a report from `templates/pages`. HTML is escaped."""
     return _environment().get_template(name)
 
 
 @cache
-def _environment() -> "jinja2.Environment":
+def _environment() -> jinja2.Environment:
     import jinja2
 
     return jinja2.Environment(

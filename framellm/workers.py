@@ -4,13 +4,9 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from framellm.errors import FramellmError
-
-S = TypeVar("S")
-T = TypeVar("T")
-R = TypeVar("R")
 
 _RETRIES = 10
 
@@ -21,7 +17,7 @@ class Workers:
 
     address: str | None = None
 
-    def map(self, function: Callable[[S, T], R], shared: S, shards: Iterable[T]) -> Iterator[R]:
+    def map[S, T, R](self, function: Callable[[S, T], R], shared: S, shards: Iterable[T]) -> Iterator[R]:
         """In order. `shared` is sent once, and the shard of a worker that dies is done again."""
         if self.address is None:
             yield from (function(shared, shard) for shard in shards)
@@ -61,5 +57,5 @@ class Workers:
 HERE = Workers()
 
 
-def _call(job: tuple[Callable[[S, T], R], S], shard: T) -> R:
+def _call[S, T, R](job: tuple[Callable[[S, T], R], S], shard: T) -> R:
     return job[0](job[1], shard)

@@ -187,5 +187,5 @@ def _alone(sentence: Sentence, annotation: Annotation) -> Sentence:
 def _indented(annotation: Annotation) -> str:
     try:
         return json.dumps(json.loads(annotation.reply or ""), indent=1, ensure_ascii=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return annotation.reply or ""

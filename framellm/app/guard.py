@@ -58,7 +58,7 @@ class Guard:
         if path == "/gradio_api/queue/join":
             try:
                 json.loads(await request.body(), object_hook=_without_address)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 return refuse(400, "The request is not JSON, or it gives an address in place of an uploaded file.")
         return None
 

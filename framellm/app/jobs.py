@@ -8,13 +8,11 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future, wait
 from multiprocessing.connection import Connection
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from framellm.errors import FramellmError
 from framellm.process import prepare_for_models
 from framellm.progress import Progress, log, watcher
-
-T = TypeVar("T")
 
 _TICK_SECONDS = 0.5
 
@@ -23,11 +21,11 @@ class Stopped(FramellmError):
     pass
 
 
-class Job(Generic[T]):
+class Job[T]:
     """`curves` has each figure that the work reports, at the steps where it changed."""
 
     def __init__(
-        self, label: str, work: Callable[[], T], turn: "threading.Lock | None" = None, after: Sequence["Job[Any]"] = ()
+        self, label: str, work: Callable[[], T], turn: threading.Lock | None = None, after: Sequence[Job[Any]] = ()
     ) -> None:
         """Jobs that share a `turn` run one at a time. It starts once those in `after` have succeeded."""
         self.label, self.progress, self._after = label, Progress(""), after
@@ -46,7 +44,7 @@ class Job(Generic[T]):
         return self.future.done() and not self.future.exception()
 
     @property
-    def current(self) -> "Job[Any]":
+    def current(self) -> Job[Any]:
         """The job that it is waiting for, or else itself."""
         return next((job.current for job in self._after if job.running), self)
 
@@ -65,7 +63,7 @@ class Job(Generic[T]):
         while self.running and not (await asyncio.wait([ended], timeout=_TICK_SECONDS))[0]:
             yield
 
-    def _run(self, work: Callable[[], T], turn: "threading.Lock") -> None:
+    def _run(self, work: Callable[[], T], turn: threading.Lock) -> None:
         watcher.set(self._hear)
         try:
             for job in self._after:
@@ -91,7 +89,7 @@ class Job(Generic[T]):
         self.progress = progress
 
 
-def in_process(work: Callable[[], T]) -> T:
+def in_process[T](work: Callable[[], T]) -> T:
     """For a job that trains. It has its own random state, gives way to the server, and returns its memory."""
     context, tell = multiprocessing.get_context("spawn"), watcher.get()
     assert tell is not None
@@ -122,7 +120,7 @@ def _child(work: Callable[[], object], sender: Connection) -> None:
     watcher.set(sender.send)
     try:
         sender.send(work())
-    except (KeyboardInterrupt, BrokenPipeError):
+    except KeyboardInterrupt, BrokenPipeError:
         pass
     except Exception as error:
         sender.send(_for_visitors(error))

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import framellm
 from framellm.annotation import Sentence
@@ -18,8 +18,6 @@ from framellm.workflows.embedding import Encoder, ParserEncoder, load_encoder, v
 from framellm.workflows.inducing import default_seeds
 from framellm.workflows.models import Model
 from framellm.workflows.recipe import load_recipe
-
-T = TypeVar("T")
 
 
 class Resources:
@@ -82,12 +80,12 @@ class Resources:
         key = name if isinstance(name, Path) else ("llm", name)
         return self._once(key, "Loading a language model", load, self._loading)
 
-    def _once(
+    def _once[T](
         self,
         key: Hashable,
         label: str,
         load: Callable[[], T],
-        turn: "threading.Lock | None" = None,
+        turn: threading.Lock | None = None,
         after: Sequence[Job[Any]] = (),
     ) -> Job[T]:
         """What failed is tried again."""

@@ -30,7 +30,7 @@ EVENT: dict[str, Any] = {
 """For every event. Jobs show their own progress and take their own turns."""
 
 
-Handler = Callable[..., Any]
+type Handler = Callable[..., Any]
 _newest: dict[tuple[str, str], object] = {}
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _COLOURS = ("cyan", "green", "magenta", "yellow", "blue", "red")
 
 
-def console() -> "Console":
+def console() -> Console:
     from rich.console import Console
 
     return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 120)
@@ -40,7 +40,7 @@ def print_json(values: Iterable[object]) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_tables(tables: Iterable["Table"]) -> None:
+def print_tables(tables: Iterable[Table]) -> None:
     from rich import box
     from rich.table import Table
     from rich.text import Text
@@ -63,18 +63,18 @@ def print_tables(tables: Iterable["Table"]) -> None:
     out.print("± is half the width of a 95% bootstrap interval.", style="dim")
 
 
-def printer(json: bool) -> Callable[[Iterable["Sentence"]], None]:
+def printer(json: bool) -> Callable[[Iterable[Sentence]], None]:
     """Colours for a terminal, and JSON lines for a pipe."""
     return print_sentences if sys.stdout.isatty() and not json else print_lines
 
 
-def print_lines(sentences: Iterable["Sentence"]) -> None:
+def print_lines(sentences: Iterable[Sentence]) -> None:
     from framellm.formats.sentences import to_json
 
     print_json(map(to_json, sentences))
 
 
-def print_sentences(sentences: Iterable["Sentence"]) -> None:
+def print_sentences(sentences: Iterable[Sentence]) -> None:
     """Each sentence once, with its targets underlined, and below it a line for each frame."""
     from rich.padding import Padding
     from rich.text import Text
@@ -103,7 +103,7 @@ def print_sentences(sentences: Iterable["Sentence"]) -> None:
         out.print(text, *(Padding(line, (0, 0, 0, 2), expand=False) for line in lines))
 
 
-def warn_of_errors(summary: "Summary") -> None:
+def warn_of_errors(summary: Summary) -> None:
     if summary.first_error:
         first = printable(summary.first_error).removesuffix(".")
         log.warning(
@@ -114,7 +114,7 @@ def warn_of_errors(summary: "Summary") -> None:
         )
 
 
-def print_frame(frame: "Frame", lexicon: "Lexicon") -> None:
+def print_frame(frame: Frame, lexicon: Lexicon) -> None:
     related = (
         f"{link.child} ({link.kind}, child)" if link.parent == frame.name else f"{link.parent} ({link.kind}, parent)"
         for link in lexicon.relations_of(frame)
@@ -128,14 +128,14 @@ def print_frame(frame: "Frame", lexicon: "Lexicon") -> None:
     _print_grid(rows)
 
 
-def print_frame_list(frames: Iterable["Frame"]) -> None:
+def print_frame_list(frames: Iterable[Frame]) -> None:
     from rich.text import Text
 
     lines = (Text.assemble((printable(f"{frame.name:<28} "), "bold"), printable(frame.definition)) for frame in frames)
     console().print(Text("\n").join(lines), no_wrap=True, overflow="ellipsis")
 
 
-def print_findings(findings: Sequence["Finding"]) -> None:
+def print_findings(findings: Sequence[Finding]) -> None:
     """The first ones of each kind."""
     rows = []
     for kind, title in (("new frame", "new frames"), ("new unit", "new units"), ("evidence", "known units")):
@@ -147,7 +147,7 @@ def print_findings(findings: Sequence["Finding"]) -> None:
     _print_grid(rows)
 
 
-def print_cluster_scores(scores: "ClusterScores") -> None:
+def print_cluster_scores(scores: ClusterScores) -> None:
     measures = {
         "B³ precision": scores.bcubed_precision,
         "B³ recall": scores.bcubed_recall,

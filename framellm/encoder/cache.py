@@ -11,7 +11,7 @@ from framellm.storage import Shelf, cache_folder, digest
 VERSION = 2
 """Raise this when the same text would get another vector."""
 
-Vector = NDArray[np.float32]
+type Vector = NDArray[np.float32]
 
 
 def cache_key(*parts: object) -> bytes:

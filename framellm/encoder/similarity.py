@@ -24,7 +24,7 @@ class TextSimilarity:
             self._model = SentenceTransformer(
                 name, device=hardware.device().type, model_kwargs={"use_safetensors": True, "dtype": "float32"}
             )
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise FramellmError(
                 f"Cannot load {name}, which embeds whole texts. Check the spelling and the connection."
             ) from None

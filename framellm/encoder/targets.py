@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import batched
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class TargetEncoder:
         if missing := {key: word for key, word in zip(keys, words, strict=True) if key not in vectors}:
             # Texts of one length need little padding, and the targets of one text share a pass.
             queue = sorted(missing.items(), key=lambda item: (len(item[1][0]), item[1]))
-            shards = (dict(queue[start : start + _SHARD]) for start in range(0, len(queue), _SHARD))
+            shards = map(dict, batched(queue, _SHARD))
             with bar(f"Embedding ({'masked' if masked else 'plain'})", "targets", total=len(queue)) as progress:
                 for batch in workers.map(_embed, (self, masked), shards):
                     self._cache.put(batch)
@@ -45,7 +46,7 @@ class TargetEncoder:
         return np.stack([vectors[key] for key in keys]) if keys else np.empty((0, 1), np.float32)
 
     @cached_property
-    def network(self) -> "Network":
+    def network(self) -> Network:
         from framellm.encoder.network import Network
 
         return Network(self._source)

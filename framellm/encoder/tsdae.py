@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -76,15 +77,14 @@ def train(
 def _batches(texts: Sequence[str], settings: TsdaeSettings) -> list[list[str]]:
     """Long texts are split into runs of words, and each batch holds texts of about one length."""
     split = (text.split() for text in texts)
-    runs = [" ".join(words[at : at + _MAX_WORDS]) for words in split for at in range(0, len(words), _MAX_WORDS)]
+    runs = [" ".join(run) for words in split for run in batched(words, _MAX_WORDS)]
     if not runs:
         raise FramellmError("The input has no text to train on.")
     rng, size, batches = random.Random(settings.seed), settings.batch_size, []
     for _ in range(math.ceil(settings.epochs)):
         rng.shuffle(runs)
-        for start in range(0, len(runs), _POOL * size):
-            pool = sorted(runs[start : start + _POOL * size], key=len)
-            alike = [pool[at : at + size] for at in range(0, len(pool), size)]
+        for pool in batched(runs, _POOL * size):
+            alike = [list(batch) for batch in batched(sorted(pool, key=len), size)]
             batches += rng.sample(alike, len(alike))
     return batches[: math.ceil(settings.epochs * math.ceil(len(runs) / size))]
 

@@ -2,15 +2,13 @@
 
 import math
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from pydantic_core import from_json
 
 from framellm.errors import FramellmError
 from framellm.formats.text import read_text
-
-T = TypeVar("T")
 
 
 def parse_object(text: str) -> dict[str, Any]:
@@ -26,7 +24,7 @@ def parse_object(text: str) -> dict[str, Any]:
     return _finite(value) if "NaN" in text or "Infinity" in text else value
 
 
-def read_versioned(path: Path, kind: type[T], version: int) -> T:
+def read_versioned[T](path: Path, kind: type[T], version: int) -> T:
     """A file that framellm wrote into a folder, with its `format`."""
     try:
         stored = msgspec.json.decode(read_text(path), type=dict[str, Any])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -11,10 +11,8 @@ from framellm.formats.json import parse_object
 from framellm.formats.text import read_lines
 from framellm.storage import PathLike, atomic
 
-T = TypeVar("T")
 
-
-def read_jsonl(path: PathLike, convert: Callable[[dict[str, Any]], T]) -> Iterator[T]:
+def read_jsonl[T](path: PathLike, convert: Callable[[dict[str, Any]], T]) -> Iterator[T]:
     """Skip blank lines, and give any error its file and line."""
     for number, line in read_lines(path):
         if not line.strip():

@@ -2,9 +2,9 @@
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby, islice
+from itertools import batched, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +40,7 @@ COLUMNS: dict[str, type] = {
     "error": str,
 }
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def _rows(sentences: Iterable[Sentence]) -> Iterator[Row]:
@@ -105,11 +105,11 @@ def write_parquet(path: Path, sentences: Iterable[Sentence]) -> None:
     import pyarrow.parquet
 
     with _table(sentences) as (names, rows), pyarrow.parquet.ParquetWriter(path, _arrow(names, []).schema) as writer:
-        while block := list(islice(rows, 10_000)):
+        for block in batched(rows, 10_000):
             writer.write_table(_arrow(names, block))
 
 
-def to_table(sentences: Sentence | Iterable[Sentence]) -> "pandas.DataFrame":
+def to_table(sentences: Sentence | Iterable[Sentence]) -> "pandas.DataFrame":  # noqa: UP037 (for inspect.signature)
     """The long table: a row for each role, and for each frame without roles."""
     import pandas
     import pyarrow
@@ -118,7 +118,7 @@ def to_table(sentences: Sentence | Iterable[Sentence]) -> "pandas.DataFrame":
         return _arrow(names, list(rows)).to_pandas(types_mapper={pyarrow.int64(): pandas.Int64Dtype()}.get)
 
 
-def _arrow(names: list[str], rows: list[list[Any]]) -> "pyarrow.Table":
+def _arrow(names: list[str], rows: Sequence[list[Any]]) -> pyarrow.Table:
     import pyarrow
 
     kinds = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64()}

@@ -14,7 +14,7 @@ from framellm.storage import PathLike
 _COLUMNS = 15
 _FORM, _LEMMA, _POS, _NUMBER, _UNIT, _FRAME, _ROLE = 1, 3, 5, 6, 12, 13, 14
 
-Block = list[list[str]]
+type Block = list[list[str]]
 
 
 def is_sesame(path: PathLike) -> bool:

@@ -18,8 +18,8 @@ TEXT_COLUMNS = ("text", "body", "content", "article", "article text", "body text
 SEPARATORS = (",", ";", "\t", "|", ", ", "; ")
 HEAD = 30  # Rows that are searched for the header.
 
-Cells = list[str]
-Record = tuple[dict[str, str], str | None]
+type Cells = list[str]
+type Record = tuple[dict[str, str], str | None]
 """A row by column, with its document under `text`, and what is wrong with it."""
 
 

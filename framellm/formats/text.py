@@ -75,7 +75,7 @@ def encoding_of(path: Path, given: str | None) -> str:
         try:
             name = codecs.lookup(given).name
             "".encode(name)  # Some codecs, such as hex, are not for text.
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise FramellmError(f"There is no encoding {given!r}. Give one such as utf-8, cp1251 or gbk.") from None
         return "utf-8-sig" if name == "utf-8" else name
     with path.open("rb") as file:

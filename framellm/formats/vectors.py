@@ -16,7 +16,7 @@ def read_vectors(path: PathLike) -> NDArray[np.number]:
     # The header is read as Python source, so a damaged one fails in all of these ways.
     except (ValueError, EOFError, TypeError, LookupError, ArithmeticError, SyntaxError, TokenError) as error:
         raise FramellmError(f"{path} is not an array of numbers ({error}). Write it with numpy.save.") from None
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise FramellmError(f"{path} has a header that is nested too deep. Write it with numpy.save.") from None
     if vectors.dtype.kind not in "fiub":
         raise FramellmError(f"{path} holds {vectors.dtype} values. Give real numbers.")

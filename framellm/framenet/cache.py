@@ -5,7 +5,6 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -14,8 +13,6 @@ from framellm.framenet.sources import mend
 from framellm.progress import log
 from framellm.storage import atomic, cache_folder, cache_lock, digest
 
-T = TypeVar("T")
-
 VERSION = 2
 """Raise this when the readers or the types change what is compiled."""
 
@@ -23,7 +20,7 @@ VERSION = 2
 _MEMBER = "records.jsonl"
 
 
-def compiled(name: str, source: Path, stamp: object, kind: type[T], build: Callable[[], Iterable[T]]) -> Iterator[T]:
+def compiled[T](name: str, source: Path, stamp: object, kind: type[T], build: Callable[[], Iterable[T]]) -> Iterator[T]:
     """Stream the records of `source`, building them first if they are missing, stale or damaged."""
     family = f"{name}-{digest(str(source))}"
     path = cache_folder() / f"{family}-{digest((VERSION, stamp))}.zip"
@@ -57,7 +54,7 @@ def _write(path: Path, records: Iterable[object]) -> None:
             file.write(encoder.encode(record) + b"\n")
 
 
-def _read(path: Path, kind: type[T]) -> Iterator[T]:
+def _read[T](path: Path, kind: type[T]) -> Iterator[T]:
     decoder = msgspec.json.Decoder(kind)
     with zipfile.ZipFile(path) as archive, archive.open(_MEMBER) as file:
         while block := file.read(2**22) + file.readline():

@@ -24,7 +24,7 @@ from framellm.storage import PathLike, refuse_existing
 
 PARTS = ("train", "dev", "test", "exemplars", "fulltext")
 
-Sentences = PathLike | Iterable[Sentence]
+type Sentences = PathLike | Iterable[Sentence]
 """Whatever `corpus` takes, or the sentences themselves."""
 
 

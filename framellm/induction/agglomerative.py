@@ -9,7 +9,7 @@ from framellm.induction.graph import Labels, Vectors
 
 MAX_VECTORS = 20_000
 MAX_CLUSTERS = 1000
-Tree = NDArray[np.float64]
+type Tree = NDArray[np.float64]
 
 
 def build_tree(vectors: Vectors) -> Tree:

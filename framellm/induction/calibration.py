@@ -76,7 +76,7 @@ class GuidedMethod:
         unlisted = float(np.mean([trial.guide.unlisted_odds(trial.problem) for trial in trials]))
         return replace(tuning, threshold=_global_threshold(trials, tuning, seed)), unlisted
 
-    def _trials(self, rows: Labels, rng: np.random.Generator) -> Iterator["_Trial"]:
+    def _trials(self, rows: Labels, rng: np.random.Generator) -> Iterator[_Trial]:
         """Each asks about a third of the seeds, in stretches, since neighbouring sentences are too much alike."""
         problem, vectors = self._problem, self._vectors[rows]
         lemmas, frames = [problem.lemmas[row] for row in rows], problem.names(self._lessons[rows])

@@ -12,7 +12,7 @@ from framellm.lexicon import fold
 
 ASSIGNED = "assign"
 
-Verdict = tuple[str | None, float | None]
+type Verdict = tuple[str | None, float | None]
 """A target's frame, or None if it has none, and its probability if that is known."""
 
 

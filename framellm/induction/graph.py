@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from framellm.errors import FramellmError
 
-Vectors = NDArray[np.float32]
-Labels = NDArray[np.int64]
+type Vectors = NDArray[np.float32]
+type Labels = NDArray[np.int64]
 """One a row. Among seeds, -1 is unlabelled."""
 
 MAX_EDGES = 100_000_000

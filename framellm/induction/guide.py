@@ -10,7 +10,7 @@ from framellm.induction.disk import blocks
 from framellm.induction.graph import Labels, Vectors, normalise, sum_by
 from framellm.induction.problem import Problem
 
-Weights = NDArray[np.float64]
+type Weights = NDArray[np.float64]
 
 FEATURES = {
     "new": 0.0,

@@ -60,7 +60,7 @@ class Memory:
             temporary.write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
 
     @staticmethod
-    def read(folder: Path) -> "Memory":
+    def read(folder: Path) -> Memory:
         try:
             arrays = load_file(folder / FILE)
             return Memory(msgspec.json.decode(arrays.pop("inventory").tobytes(), type=Inventory), **arrays)

@@ -14,7 +14,7 @@ from framellm.workers import Workers
 
 _SHARD_ROWS = 2**13
 
-Split = Callable[[str, Vectors, Labels], Labels]
+type Split = Callable[[str, Vectors, Labels], Labels]
 """From a lemma, with its vectors and seeds, to its labels."""
 
 

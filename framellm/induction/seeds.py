@@ -13,7 +13,7 @@ from framellm.storage import PathLike, digest
 
 _PER_UNIT, _MOST_EXEMPLARS = 3, 14_000
 
-Tags = Collection[str | None]
+type Tags = Collection[str | None]
 """Parts of speech. None stands for a target whose own is not known, and lets all of them in."""
 
 
@@ -28,7 +28,7 @@ class Seeds:
     def all(self) -> list[Target]:
         return self.typical + self.others
 
-    def where(self, wanted: Callable[[Target], bool]) -> "Seeds":
+    def where(self, wanted: Callable[[Target], bool]) -> Seeds:
         return Seeds(list(filter(wanted, self.typical)), list(filter(wanted, self.others)))
 
 

@@ -66,7 +66,7 @@ def _propagate(
     for node in np.flatnonzero(seeds < 0):
         state = _mix(state)
         around = neighbours[starts[node] : starts[node + 1]]
-        labels[node] = _commonest(around, seeds, first + node, votes, state) if first else node
+        labels[node] = _commonest(around, seeds, int(first + node), votes, state) if first else node
     # A node whose neighbours have not changed since its last turn would keep its label.
     stale = np.ones(len(seeds), np.bool_)
     for _ in range(rounds):

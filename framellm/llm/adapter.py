@@ -54,7 +54,7 @@ def read_manifest(folder: Path) -> Manifest | None:
     return manifest
 
 
-def find_base_of(adapter: str, manifest: Manifest, given: PathLike | None, example: str) -> "Pretrained":
+def find_base_of(adapter: str, manifest: Manifest, given: PathLike | None, example: str) -> Pretrained:
     from framellm.llm.hub import find_model
 
     name = os.fspath(given) if given else manifest.base

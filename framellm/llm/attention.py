@@ -17,7 +17,7 @@ _GROWTH = 64
 
 
 class SlotCache:
-    def __init__(self, slots: int, device: torch.device, prefix: "SlotCache | None" = None) -> None:
+    def __init__(self, slots: int, device: torch.device, prefix: SlotCache | None = None) -> None:
         """`prefix` is a cache of one slot, whose tokens come before those of every slot here."""
         self._slots, self._device, self._prefix = slots, device, prefix
         self._offset: int = prefix._length if prefix else 0

@@ -28,7 +28,7 @@ def environment(work: Path) -> dict[str, str]:
     }
 
 
-def train_in_subprocess(run: "Run", work: Path) -> None:
+def train_in_subprocess(run: Run, work: Path) -> None:
     (work / "run.json").write_bytes(msgspec.json.encode(run))
     command = [sys.executable, "-P", "-m", __name__, str(work), str(log.getEffectiveLevel())]
     # Unsloth prints its banners to stdout, which is for data.
@@ -39,7 +39,7 @@ def train_in_subprocess(run: "Run", work: Path) -> None:
         )
 
 
-def with_quantised_lora(run: "Run") -> tuple[Any, Any]:
+def with_quantised_lora(run: Run) -> tuple[Any, Any]:
     """The base in 4 bits with fresh LoRA layers, and its tokenizer."""
     import torch
     from unsloth import FastLanguageModel

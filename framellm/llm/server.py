@@ -139,7 +139,7 @@ class ServerModel(LanguageModel):
             choice = json.loads(response.content)["choices"][0]
             # Half a surrogate pair could not be written out.
             text = (choice["message"].get("content") or "").encode(errors="replace").decode()
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             return Reply("", error=f"{self._url} sent something other than a chat completion", unserved=True)
         reply = Reply(text, cut_off=choice.get("finish_reason") == "length")
         if text.strip():
@@ -160,7 +160,7 @@ class ServerModel(LanguageModel):
             names = [str(model["id"]) for model in json.loads(response.content)["data"] or ()]
         except (openai.APIConnectionError, openai.APIStatusError) as error:
             raise FramellmError(f"Cannot start: {self._explain(error)}. Check that it runs, and its port.") from None
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except ValueError, LookupError, TypeError, RecursionError:
             raise FramellmError(f"{self._url} lists no models. Give the address of an API, ending in /v1.") from None
         if len(names) != 1:
             listed = f"serves {', '.join(names[:20])}" if names else "serves no model"

@@ -21,7 +21,7 @@ MEASURES = {
 }
 _CONFUSIONS = 10
 
-Confusion = tuple[str, str, int]
+type Confusion = tuple[str, str, int]
 """The gold name, the predicted one, and how often."""
 
 

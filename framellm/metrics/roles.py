@@ -18,7 +18,7 @@ class _Filler:
     words: frozenset[int]
     characters: frozenset[int]
 
-    def overlap(self, other: "_Filler") -> float:
+    def overlap(self, other: _Filler) -> float:
         """Over the longer of the two, so that copying the whole sentence earns little."""
         return len(self.words & other.words) / max(len(self.words), len(other.words), 1)
 

@@ -12,7 +12,7 @@ from framellm.llm.model import LanguageModel
 from framellm.parsing.prompts import TOO_LONG, Prompts, too_long
 from framellm.parsing.reply import BadReply, choice_schema, read_choice, write_choice
 
-Proposal = tuple[Sentence, list[list[Annotation]]]
+type Proposal = tuple[Sentence, list[list[Annotation]]]
 """A sentence, and for each of its annotations the ones with a frame that may replace it. None may, if it is settled."""
 
 _TOKENS = 64
@@ -50,8 +50,8 @@ def identify_frames(
     requests = [asked for plan in plans for asked in plan if asked]
     replies = dict(zip(requests, model.generate(requests, "Choosing frames"), strict=True))
     return [
-        replace(sentence, annotations=sentence.annotations and tuple(map(settle, sentence.annotations, own, plan)))
-        for (sentence, own), plan in zip(proposals, plans, strict=True)
+        replace(s, annotations=s.annotations and tuple(map(settle, s.annotations, own, plan, strict=True)))
+        for (s, own), plan in zip(proposals, plans, strict=True)
     ]
 
 

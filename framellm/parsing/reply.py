@@ -101,7 +101,7 @@ def first_object(reply: Reply, validator: Draft202012Validator) -> dict[str, Any
             value, _ = decoder.raw_decode(text, brace.start())
             json.dumps(value, ensure_ascii=False).encode()  # Half a surrogate pair could not be written out.
             fault = best_match(validator.iter_errors(value))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             faults.append("the reply's JSON is broken or cut off")
             continue
         if fault:

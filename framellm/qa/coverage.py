@@ -3,12 +3,9 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
-from typing import TypeVar
 
 from framellm.lexicon import Frame, LexicalUnit
 from framellm.qa.sampling import Sampler
-
-T = TypeVar("T")
 
 
 class CoverageSampler(Sampler):
@@ -23,7 +20,7 @@ class CoverageSampler(Sampler):
     def _choices(self, frame: Frame) -> Sequence[str]:
         return ["train"] * len(frame.core)
 
-    def _verdicts(self, right: Sequence[T], wrong: Sequence[T]) -> Iterator[tuple[str, str, T]]:
+    def _verdicts[T](self, right: Sequence[T], wrong: Sequence[T]) -> Iterator[tuple[str, str, T]]:
         for true, false in zip(right, cycle(wrong)):
             yield "train", "yes", true
             yield "train", "no", false

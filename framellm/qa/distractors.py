@@ -6,11 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 from framellm.lexicon import Frame, Lexicon, fold
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +103,7 @@ def _texts(frames: Iterable[Frame]) -> set[str]:
     return set(map(fold, texts))
 
 
-def _shuffled(items: Sequence[T], rng: random.Random) -> Iterator[T]:
+def _shuffled[T](items: Sequence[T], rng: random.Random) -> Iterator[T]:
     """A lazy Fisher-Yates shuffle: taking six of ten thousand costs six steps."""
     moved: dict[int, int] = {}
     for at in range(len(items)):

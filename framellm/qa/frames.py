@@ -7,7 +7,7 @@ from framellm.formats.toml import read_toml
 from framellm.lexicon import Frame, Lexicon
 from framellm.storage import BUNDLED
 
-FrameNames = str | Sequence[str]
+type FrameNames = str | Sequence[str]
 """`paper`, `all`, names joined by commas, or a list of names."""
 
 

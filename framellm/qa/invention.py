@@ -19,7 +19,7 @@ _CLASSES = {"noun": "n", "adjective": "a", "verb": "v"}
 _EXTRAS = (0, 0, 1, 1, 1, 2)
 _MAX_DEPTH, _MAX_MISSES = 12, 5
 
-Choices = Mapping[str, Sequence[str]]
+type Choices = Mapping[str, Sequence[str]]
 
 
 class _Grammar(msgspec.Struct, forbid_unknown_fields=True):

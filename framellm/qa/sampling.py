@@ -6,14 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, cycle
-from typing import TypeVar
 
 from framellm.lexicon import Frame, LexicalUnit, Lexicon, fold
 from framellm.qa.distractors import Distractors
 from framellm.qa.tasks import LETTERS, SPLITS
 from framellm.qa.wordings import Words
-
-T = TypeVar("T")
 
 BUCKET = 5
 _NO = ("train", "train", "train", "train", "validation", "test")
@@ -221,7 +218,7 @@ class Sampler:
     def _choices(self, frame: Frame) -> Sequence[str]:
         return self.ASKED
 
-    def _verdicts(self, right: Sequence[T], wrong: Sequence[T]) -> Iterator[tuple[str, str, T]]:
+    def _verdicts[T](self, right: Sequence[T], wrong: Sequence[T]) -> Iterator[tuple[str, str, T]]:
         """One yes in each split, four noes in train and one in each other split."""
         if right and wrong:
             yield from ((split, "yes", value) for split, value in zip(SPLITS, cycle(right)))

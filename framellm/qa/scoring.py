@@ -25,10 +25,10 @@ MEASURES = {
     "unreadable": "Unreadable",
 }
 
-Scores = dict[str, dict[str, Score]]
+type Scores = dict[str, dict[str, Score]]
 """By task, with `all` for every task together, and then by measure."""
 
-Cosines = Callable[[Sequence[tuple[str, str]]], list[float]]
+type Cosines = Callable[[Sequence[tuple[str, str]]], list[float]]
 
 
 def check_scorable(rows: Sequence[Row], lexicon: Lexicon) -> None:

@@ -78,21 +78,21 @@ class Discovery(Record):
             raise FramellmError(f"There is no finding {id!r}. Their ids run from 1 to {len(self.findings):,}.")
         return self.findings[id - 1]
 
-    def accept(self, *ids: int) -> "Discovery":
+    def accept(self, *ids: int) -> Discovery:
         """`grow` will add these findings, and the open ones that were merged with them."""
         return self._with(decided(self.findings, list(map(self.finding, ids)), "accepted"))
 
-    def reject(self, *ids: int) -> "Discovery":
+    def reject(self, *ids: int) -> Discovery:
         """Their targets lose their frame."""
         return self._with(decided(self.findings, list(map(self.finding, ids)), "rejected"))
 
-    def rename(self, id: int, frame: str) -> "Discovery":
+    def rename(self, id: int, frame: str) -> Discovery:
         """The name of a known frame makes the finding's words units of it. Findings that were merged stay so."""
         own, name = self.finding(id), review.frame_name(frame)
         merged = [f for f in self.findings if f.frame == own.frame] if own.kind == "new frame" else [own]
         return self._with(replace(finding, frame=name) for finding in merged)
 
-    def merge(self, id: int, *others: int) -> "Discovery":
+    def merge(self, id: int, *others: int) -> Discovery:
         """The others take the first one's frame, and its status if they are still open."""
         first = self.finding(id)
         return self._with(
@@ -100,12 +100,12 @@ class Discovery(Record):
             for f in map(self.finding, others)
         )
 
-    def define(self, id: int, definition: str, roles: Iterable[str] | None = None) -> "Discovery":
+    def define(self, id: int, definition: str, roles: Iterable[str] | None = None) -> Discovery:
         """Set a new frame's definition, and its roles if they are given."""
         finding = self.finding(id)
         return self._with([review.defined(finding, definition, finding.roles if roles is None else roles)])
 
-    def draft(self, model: PathLike | Model, count: int = DRAFTS, *, templates: PathLike | None = None) -> "Discovery":
+    def draft(self, model: PathLike | Model, count: int = DRAFTS, *, templates: PathLike | None = None) -> Discovery:
         """A language model drafts the definition and roles of the first `count` new frames that have none."""
         from framellm.induction.drafting import draft
 
@@ -120,7 +120,7 @@ class Discovery(Record):
         refuse_existing(Path(path), overwrite)
         review.write_review(Path(path), self.findings, self.run)
 
-    def read_review(self, path: PathLike) -> "Discovery":
+    def read_review(self, path: PathLike) -> Discovery:
         """Take over the cells that were edited in the sheet."""
         return self._with(review.read_review(Path(path), {f.id: f for f in self.findings}, self.run))
 
@@ -191,7 +191,7 @@ class Discovery(Record):
     def _sense_frames(self) -> list[str | None]:
         return sense_frames(self.memory.inventory.senses, self.findings)
 
-    def _with(self, changed: Iterable[Finding]) -> "Discovery":
+    def _with(self, changed: Iterable[Finding]) -> Discovery:
         return replace(self, findings=revised(self.findings, changed, self.memory))
 
 

@@ -31,7 +31,7 @@ from framellm.workers import HERE, Workers
 from framellm.workflows.models import Model
 from framellm.workflows.shipped import folder_of
 
-Place = tuple[str, tuple[Span, ...]]
+type Place = tuple[str, tuple[Span, ...]]
 
 _SHARD = 128
 
@@ -85,7 +85,7 @@ class ParserEncoder:
                 progress.update(len(results))
 
 
-Encoder = TargetEncoder | ParserEncoder
+type Encoder = TargetEncoder | ParserEncoder
 
 
 def load_encoder(name: PathLike | Encoder) -> Encoder:

@@ -33,7 +33,7 @@ class QaReport:
     signature: str
 
 
-SrlReport = dict[str, RoleScores]
+type SrlReport = dict[str, RoleScores]
 """By system, with the baselines last."""
 
 

@@ -28,7 +28,7 @@ from framellm.workflows.shipped import BUILT_IN_LLM, folder_of, portable_name, r
 if TYPE_CHECKING:
     from framellm.parsing.prompts import Prompts
 
-Labeller = Callable[[Sequence[Sentence]], list[Sentence]]
+type Labeller = Callable[[Sequence[Sentence]], list[Sentence]]
 
 _BLOCK_SENTENCES, _BLOCK_CHARACTERS = 512, 2**16
 _LLM_BLOCK_SENTENCES = 64
@@ -186,14 +186,14 @@ class Model:
         return replace(self.parser, reading=reading, unlisted=options.unlisted)
 
     @cached_property
-    def _finder(self) -> "Model":
+    def _finder(self) -> Model:
         """The parser that finds a language model's targets."""
         finder = Model(self._parser, lexicon=self.lexicon, runtime=self._runtime)
         finder.check_parser()
         return finder
 
     @cached_property
-    def prompts(self) -> "Prompts":
+    def prompts(self) -> Prompts:
         from framellm.parsing.prompts import Prompts
 
         return Prompts(self._templates)

@@ -86,7 +86,7 @@ def load_recipe(recipe: PathLike, changes: Mapping[str, Any] | None = None) -> R
 def _shown(value: object) -> str:
     try:
         return f"{value!r:.200}"
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return "a value of that size"
 
 

@@ -15,7 +15,7 @@ from framellm.templates import render_page
 from framellm.workflows.evaluation import QaReport, SrlReport
 from framellm.workflows.tables import Table, forgetting_table, qa_tables, srl_table
 
-Curve = Sequence[tuple[int, float]]
+type Curve = Sequence[tuple[int, float]]
 
 _PLOT = {"left": 50, "right": 690, "top": 15, "bottom": 225}
 
@@ -63,7 +63,7 @@ class Report:
 def read_report(folder: Path) -> Report | None:
     try:
         return msgspec.json.decode((folder / "report.json").read_bytes(), type=Report)
-    except (OSError, msgspec.DecodeError):
+    except OSError, msgspec.DecodeError:
         return None
 
 

@@ -16,7 +16,7 @@ from framellm.framenet.loading import PARTS, corpus, sentences_of
 from framellm.parsing.inputs import unreadable
 from framellm.storage import PathLike, cache_folder, scratch
 
-Source = PathLike | Iterable[str | Sentence]
+type Source = PathLike | Iterable[str | Sentence]
 
 
 def read_documents(path: PathLike, **options: Any) -> Iterator[Sentence]:

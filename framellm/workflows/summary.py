@@ -26,7 +26,7 @@ class Summary:
             yield sentence
 
     @staticmethod
-    def of(sentences: Iterable[Sentence]) -> "Summary":
+    def of(sentences: Iterable[Sentence]) -> Summary:
         summary = Summary()
         for _ in summary.count(sentences):
             pass

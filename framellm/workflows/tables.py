@@ -10,7 +10,7 @@ from framellm.qa.scoring import MEASURES
 from framellm.qa.tasks import TASKS
 from framellm.workflows.evaluation import QaReport, SrlReport
 
-Cell = Score | str
+type Cell = Score | str
 
 CRITERIA = {"exact": "Exact span", "overlap_75": "75% overlap", "overlap_25": "25% overlap", "roles_only": "Roles only"}
 _GIVEN = {

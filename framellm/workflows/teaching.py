@@ -68,7 +68,7 @@ def dataset_of(recipe: Recipe) -> Dataset:
     return questions(seed=recipe.seed, **{key: getattr(recipe, key) for key in _SHAPING})
 
 
-def check_model(recipe: Recipe, scored: bool = False) -> "Base":
+def check_model(recipe: Recipe, scored: bool = False) -> Base:
     """Fail now, not after a download, if the recipe's model cannot be trained here, or not `scored` too."""
     from framellm.llm import hardware
 
@@ -91,9 +91,7 @@ def check_model(recipe: Recipe, scored: bool = False) -> "Base":
     return base
 
 
-def plan_run(
-    recipe: Recipe, base: "Base", train: Sequence[Row], validation: Sequence[Row], lexicon: str | None
-) -> "Run":
+def plan_run(recipe: Recipe, base: Base, train: Sequence[Row], validation: Sequence[Row], lexicon: str | None) -> Run:
     from framellm.llm.training import Run, resolve
 
     examples = _weighted(train, recipe), _checked(validation, recipe)

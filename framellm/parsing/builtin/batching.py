@@ -7,7 +7,7 @@ the same in any batch, which int8 arithmetic would not otherwise give.
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,6 @@ from numpy.typing import NDArray
 from framellm.parsing.builtin.engine import SIZE, Engine
 from framellm.parsing.builtin.inventory import Matrix
 from framellm.parsing.builtin.windows import Places, Window, distances, reading_input
-
-T = TypeVar("T")
 
 _TOKENS = 1024
 _SPAN_SCORES = 2**20
@@ -43,7 +41,7 @@ class Question:
     roles: Matrix
 
 
-Offer = tuple[float, int, int, int, int]
+type Offer = tuple[float, int, int, int, int]
 """The probability that a piece of a role runs from one word to another: (probability, role, piece, first, last)."""
 
 
@@ -96,7 +94,7 @@ def offer_spans(engine: Engine, questions: Sequence[Question], least: float) -> 
     return [sorted(own, reverse=True) for own in offers]
 
 
-def _batches(
+def _batches[T](
     items: Sequence[T], shape: Callable[[T], tuple[int, ...]], most: Callable[..., int]
 ) -> Iterator[tuple[tuple[int, ...], list[int]]]:
     alike = defaultdict(list)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from framellm.lexicon import Frame, Lexicon
 from framellm.parsing.builtin.units import Habits, UnitIndex
 
-Matrix = NDArray[np.float32]
+type Matrix = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

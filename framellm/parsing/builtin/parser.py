@@ -53,7 +53,7 @@ class Parser:
         scans = self._scan(sentences)
         drafts = [self._frames(sentence, own) for sentence, own in zip(sentences, scans, strict=True)]
         self._add_roles([(s.text, draft) for s, own in zip(sentences, drafts, strict=True) for draft in own])
-        return list(map(self._finish, sentences, scans, drafts))
+        return list(map(self._finish, sentences, scans, drafts, strict=True))
 
     def propose(self, sentences: Sequence[Sentence]) -> list[tuple[Sentence, list[list[Annotation]]]]:
         """Targets, each with its candidate frames by name, for another model to choose from."""

@@ -43,7 +43,7 @@ class TorchEngine:
         return nn.ModuleDict({"scanner": self.scanner, "pointer": self.pointer})
 
     @staticmethod
-    def load(folder: ParserFolder, base: PathLike | None) -> "TorchEngine":
+    def load(folder: ParserFolder, base: PathLike | None) -> TorchEngine:
         source = find_base_of(str(folder.path), folder.manifest, base, ParserSettings.encoder)
         encoder, tokenizer, limit = bare_encoder(source)
         engine = TorchEngine(

@@ -14,7 +14,7 @@ from framellm.parsing.lemmas import lemma_of
 SUFFIXES = {"VERB": "v", "NOUN": "n", "ADJ": "a", "ADV": "adv", "ADP": "prep", "NUM": "num"}
 MAX_GAP = 8
 
-Entry = tuple[LexicalUnit, str]
+type Entry = tuple[LexicalUnit, str]
 """A unit and the name of its frame."""
 
 

@@ -19,8 +19,8 @@ DISTANCES = 2 * MAX_DISTANCE + 2
 FEATURES = len(SUFFIXES) + 5
 _MAX_PIECES = 6
 
-Arrays = dict[str, NDArray[Any]]
-Places = tuple[int, ...]
+type Arrays = dict[str, NDArray[Any]]
+type Places = tuple[int, ...]
 """The numbers of some words of a window, in order."""
 
 
