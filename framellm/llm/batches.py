@@ -4,20 +4,19 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import batched, chain
 
 import torch
 
 from framellm.errors import FramellmError
 from framellm.llm.exchange import Example
 from framellm.llm.prompt import Prompter
-from framellm.llm.tree import Encoded
+from framellm.llm.tree import IGNORE, Encoded
 from framellm.progress import log
 
-IGNORE = -100
 _WORTH_SHARING = 24
 
-Batch = list[Encoded]
+type Batch = list[Encoded]
 
 
 def encode(examples: Sequence[Example], prompter: Prompter, max_length: int, split: str) -> list[Encoded]:
@@ -46,8 +45,7 @@ def shuffled_steps(rows: Sequence[Encoded], size: int, seed: int) -> Iterator[Ba
         runs += (group[at : at + most] for at in range(0, len(group), most))
     while True:
         epoch = chain.from_iterable(rng.sample(runs, len(runs)))
-        while step := list(islice(epoch, size)):
-            yield step
+        yield from map(list, batched(epoch, size))
 
 
 def divide(rows: Sequence[Encoded], parts: int) -> list[Batch]:

@@ -20,6 +20,9 @@ from framellm.llm.settings import SAVE_SECONDS, TrainingSettings
 from framellm.llm.tree import Encoded, grow, token_losses
 from framellm.progress import bar
 
+# oneDNN compiles a bfloat16 kernel for each new shape. A new one at every step scatters the heap, which grows by many GB.
+_BFLOAT16_MULTIPLE = 64
+
 
 class AnswerTrainer(Trainer):
     """Reads each batch as a prefix tree, computes logits for answer tokens alone, and weighs them."""
@@ -125,7 +128,7 @@ def build_trainer(
     def collate(one: list[Batch]) -> dict[str, Tensor]:
         if settings.unsloth:
             return padded(one[0])
-        tree = grow(one[0])
+        tree = grow(one[0], _BFLOAT16_MULTIPLE if arguments.bf16 else 1)
         # Trainer counts a step's tokens only in batches that have this key.
         return tree | {"labels": tree["shift_labels"]}
 
@@ -149,6 +152,6 @@ def last_checkpoint(folder: Path) -> str | None:
     for checkpoint in folder.glob("checkpoint-*"):
         try:
             steps[json.loads((checkpoint / "trainer_state.json").read_bytes())["global_step"]] = str(checkpoint)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             shutil.rmtree(checkpoint, ignore_errors=True)
     return steps[max(steps)] if steps else None

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+IGNORE = -100
 _BLOCK = 32
 
 
@@ -19,8 +20,11 @@ class Encoded:
     weights: list[float]
 
 
-def grow(rows: Sequence[Encoded]) -> dict[str, Tensor]:
-    """The tree's nodes in depth-first order, and for each weighted token its row and the node that predicts it."""
+def grow(rows: Sequence[Encoded], multiple: int = 1) -> dict[str, Tensor]:
+    """The tree's nodes in depth-first order, and for each weighted token its row and the node that predicts it.
+
+    Both counts are filled up to a `multiple`, with nodes that no row sees and tokens that count for nothing.
+    """
     tokens: list[int] = []
     depths: list[int] = []
     ends: list[int] = []
@@ -28,11 +32,10 @@ def grow(rows: Sequence[Encoded]) -> dict[str, Tensor]:
     targets: list[tuple[int, int, int]] = []
     weights: list[float] = []
     path: list[int] = []
-    for number, row in sorted(enumerate(rows), key=lambda pair: pair[1].ids):
-        wanted = [at for at, weight in enumerate(row.weights) if weight]
-        read = row.ids[: max(wanted, default=1)]
-        del path[len(os.path.commonprefix([read, [tokens[node] for node in path]])) :]
-        for token in read[len(path) :]:
+
+    def branch(shared: int, more: list[int]) -> None:
+        del path[shared:]
+        for token in more:
             if not len(tokens) % _BLOCK:
                 # A block's nodes can descend only from one another, and from what its first one descends from.
                 keys.append([*path, *range(len(tokens), len(tokens) + _BLOCK)])
@@ -42,8 +45,17 @@ def grow(rows: Sequence[Encoded]) -> dict[str, Tensor]:
             ends.append(0)
         for node in path:
             ends[node] = len(tokens)
+
+    for number, row in sorted(enumerate(rows), key=lambda pair: pair[1].ids):
+        wanted = [at for at, weight in enumerate(row.weights) if weight]
+        read = row.ids[: max(wanted, default=1)]
+        shared = len(os.path.commonprefix([read, [tokens[node] for node in path]]))
+        branch(shared, read[shared:])
         targets += ((number, path[at - 1], row.ids[at]) for at in wanted)
         weights += (row.weights[at] for at in wanted)
+    branch(0, [0] * (-len(tokens) % multiple))
+    targets += [(0, 0, IGNORE)] * (-len(targets) % multiple)
+    weights += [0.0] * (-len(weights) % multiple)
     width = max(map(len, keys))
     owners, sources, labels = torch.tensor(targets, dtype=torch.long).view(-1, 3).T.contiguous()
     return {

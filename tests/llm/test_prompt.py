@@ -2,11 +2,11 @@ import datetime
 
 import pytest
 
-from framellm.llm.batches import IGNORE, encode, padded
+from framellm.llm.batches import encode, padded
 from framellm.llm.exchange import Example
 from framellm.llm.prompt import Prompter
 from framellm.llm.settings import TrainingSettings
-from framellm.llm.tree import grow
+from framellm.llm.tree import IGNORE, grow
 from tiny import make_tokenizer
 
 FORMATS = ["chat", TrainingSettings().prompt_format]

@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 
 import pytest
@@ -10,7 +11,7 @@ from framellm.llm.base import find_base
 from framellm.llm.batches import divide, shuffled_steps
 from framellm.llm.exchange import Request
 from framellm.llm.local import LocalModel
-from framellm.llm.tree import Encoded, grow, token_losses
+from framellm.llm.tree import IGNORE, Encoded, grow, token_losses
 from tiny import make_model
 
 SEQUENCES = st.lists(st.lists(st.integers(4, 6), min_size=2, max_size=50), min_size=1, max_size=8)
@@ -28,15 +29,19 @@ def stock_loss(model, ids, skip=1):
     return torch.nn.functional.cross_entropy(logits[skip - 1 : -1], torch.tensor(ids[skip:]), reduction="sum")
 
 
+@pytest.mark.parametrize("multiple", [1, 64])
 @settings(max_examples=25)
 @given(SEQUENCES)
 @example([[4] * 70 + [5] * 30, [4] * 70 + [6] * 9, [4] * 33, [4] * 33, [5, 4]])
 @torch.no_grad()
-def test_each_row_has_the_loss_that_it_has_alone(models, sequences):
-    tree = grow([Encoded(ids, [0.0] + [1.0] * (len(ids) - 1)) for ids in sequences])
+def test_each_row_has_the_loss_that_it_has_alone(models, multiple, sequences):
+    tree = grow([Encoded(ids, [0.0] + [1.0] * (len(ids) - 1)) for ids in sequences], multiple)
     losses = torch.zeros(len(sequences)).index_add(0, tree["owners"], token_losses(models[0], tree))
     torch.testing.assert_close(losses, torch.stack([stock_loss(models[1], s) for s in sequences]), rtol=1e-4, atol=1e-3)
-    assert tree["input_ids"].numel() == len({tuple(ids[:end]) for ids in sequences for end in range(1, len(ids))})
+    prefixes = {tuple(ids[:end]) for ids in sequences for end in range(1, len(ids))}
+    assert tree["input_ids"].numel() == math.ceil(len(prefixes) / multiple) * multiple
+    assert len(tree["sources"]) % multiple == 0
+    assert (tree["shift_labels"] != IGNORE).sum() == tree["weights"].sum() == sum(len(ids) - 1 for ids in sequences)
 
 
 @given(SEQUENCES, st.integers(1, 12), st.integers(1, 5))
