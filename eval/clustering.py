@@ -140,7 +140,7 @@ def main() -> None:
     problem = test.problem(seeded=True)
     size, vectors = len(test.scored), test.vectors_at(1.0)
     for strength in (1, 10):
-        labels = LogisticRegression(C=strength).fit(vectors[size:], problem.seeds[size:]).predict(vectors)
+        labels = LogisticRegression(alpha=1 / strength).fit(vectors[size:], problem.seeds[size:]).predict(vectors)
         name = f"Logistic regression, not standardised, C = {strength}"
         identification.append([name, accuracy([test.score(problem, labels)]), "0.61", ""])
     for name, predicted in (

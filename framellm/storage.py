@@ -65,7 +65,7 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
 
 def lack_of_room(said: str) -> str | None:
     """The cause, if an error's text means a full disk. Rust's and torch's writers raise no `OSError` to go by."""
-    if re.search(r"inline_container\.cc.*(unexpected pos|file write failed)", said):
+    if re.search(r"inline_container\.cc.*(unexpected pos|file write failed)|basic_ios::clear: iostream error", said):
         return "The disk took only a part of it"
     return next((cause for cause in _NO_ROOM if cause in said), None)
 

@@ -34,7 +34,7 @@ def induce(
     local_threshold: Annotated[float | None, Option(help="The cosine that joins targets of one lemma.")] = None,
     threshold: Annotated[float | None, Option(help="The cosine that joins clusters across lemmas.")] = None,
     strategy: Annotated[Strategy | None, Option(help="How labels enter the global step.")] = None,
-    regularisation: Annotated[float | None, Option(help="scikit-learn's C, for logistic.")] = None,
+    regularisation: Annotated[float | None, Option(help="For logistic: C, the inverse of the penalty.")] = None,
     dev: Annotated[str | None, Option(help="Gold sentences on which to search for the settings first.")] = None,
     encoder: Annotated[str | None, Option(help="A parser or a Hugging Face encoder. [default: the parser]")] = None,
     parser: Annotated[str | None, Option(help="The parser that finds targets in raw text.")] = None,

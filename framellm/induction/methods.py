@@ -36,7 +36,7 @@ def cluster(vectors: Vectors, problem: Problem, settings: Settings, seed: int = 
         return np.empty(0, np.int64)
     match settings.method:
         case "logistic":
-            return _classify(vectors, problem.seeds, settings.regularisation)
+            return _classify(vectors, problem.seeds, settings.regularisation or 1.0)
         case "average":
             from framellm.induction.agglomerative import cut_by_silhouette
 
@@ -96,7 +96,7 @@ def _split(settings: Settings, seed: int, _: str, vectors: Vectors, seeds: Label
     return whisper_vectors(vectors, settings.local_threshold, seeds, seed, EXACT_LOCAL)
 
 
-def _classify(vectors: Vectors, seeds: Labels, regularisation: float | None) -> Labels:
+def _classify(vectors: Vectors, seeds: Labels, regularisation: float) -> Labels:
     import warnings
 
     from sklearn.linear_model import LogisticRegression
@@ -105,7 +105,7 @@ def _classify(vectors: Vectors, seeds: Labels, regularisation: float | None) -> 
 
     if seeds.max() < 1:
         raise FramellmError("Logistic regression needs seeds of at least two frames. Give them with --labelled.")
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=regularisation, tol=1e-3))
+    model = make_pipeline(StandardScaler(), LogisticRegression(alpha=1 / regularisation, tol=1e-3))
     with warnings.catch_warnings():
         # Hundreds of frames with a few seeds each make scikit-learn suspect a regression problem.
         warnings.filterwarnings("ignore", "The number of unique classes")

@@ -20,7 +20,7 @@ from framellm.llm.settings import SAVE_SECONDS, TrainingSettings
 from framellm.llm.tree import Encoded, grow, token_losses
 from framellm.progress import bar
 
-# oneDNN compiles a bfloat16 kernel for each new shape. A new one at every step scatters the heap, which grows by many GB.
+# oneDNN compiles a bfloat16 kernel for each new shape. One at every step scatters the heap, which grows by GBs.
 _BFLOAT16_MULTIPLE = 64
 
 

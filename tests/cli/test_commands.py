@@ -66,7 +66,7 @@ def test_a_known_failure_is_one_quick_message(arguments, message):
 
 def test_the_notebooks_commands_exist():
     cells = json.loads((BUNDLED / "docs" / "paper-3b.ipynb").read_bytes())["cells"]
-    lines = [shlex.split(line) for cell in cells for line in cell["source"] if line.startswith("!framellm")]
+    lines = [shlex.split(line) for cell in cells for line in cell["source"] if line.startswith("!env/bin/framellm")]
     assert [name for _, name, *_ in lines] == ["inject", "ask", "merge"]
     for _, name, *arguments in lines:
         typer.main.get_command(app).commands[name].make_context(name, arguments)
